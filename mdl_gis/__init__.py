@@ -1,0 +1,36 @@
+"""Simplify map lines and polygons by minimum description length."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from .errors import BudgetWarning, Cancelled, GeometryError, MdlError, OptionError
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that importing the package never imports Numba.
+_HOMES = {
+    "simplify": "api",
+    "simplify_layers": "api",
+    "simplify_features": "features",
+    "explain": "explanation",
+    "vectorize": "raster",
+    "segment_signal": "mdl.signal",
+}
+
+__all__ = ["BudgetWarning", "Cancelled", "GeometryError", "MdlError", "OptionError", *_HOMES]  # noqa: PLE0604
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})
+
+
+if find_spec("geopandas"):
+    import_module(".accessor", __name__)

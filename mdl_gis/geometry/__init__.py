@@ -1,0 +1,1 @@
+"""Geometries in and out: WKB, flat paths and Shapely."""

@@ -1,0 +1,44 @@
+"""A layer's geometry as one buffer of WKB, the form in which every interface hands it to the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Wkb:
+    """Little-endian ISO WKB, laid out like an Arrow binary array. A missing geometry has no bytes."""
+
+    data: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def from_list(cls, blobs: Sequence[bytes | None] | np.ndarray) -> Wkb:
+        present = [blob or b"" for blob in blobs]
+        offsets = np.zeros(len(present) + 1, np.int64)
+        np.cumsum(np.fromiter(map(len, present), np.int64, len(present)), out=offsets[1:])
+        return cls(np.frombuffer(bytearray().join(present), np.uint8), offsets)
+
+    @classmethod
+    def concat(cls, layers: Sequence[Wkb]) -> Wkb:
+        if len(layers) == 1:
+            return layers[0]
+        data = [np.empty(0, np.uint8), *(layer.data[layer.offsets[0] : layer.offsets[-1]] for layer in layers)]
+        return cls(np.concatenate(data), np.cumsum(np.concatenate([[0], *(np.diff(x.offsets) for x in layers)])))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def rows(self, start: int, stop: int) -> Wkb:
+        """A run of features, sharing this buffer."""
+        offsets = self.offsets[start : stop + 1]
+        return Wkb(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def to_list(self, rows: Any = slice(None)) -> list[bytes | None]:
+        data = self.data.tobytes()
+        spans = zip(self.offsets[:-1][rows].tolist(), self.offsets[1:][rows].tolist())
+        return [data[start:stop] or None for start, stop in spans]

@@ -1,0 +1,1 @@
+"""Code lengths, models, and the searches for the shortest description."""

@@ -1,0 +1,257 @@
+"""Every option, defined and validated once for the function, the accessor, the command and QGIS."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import numbers
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .errors import OptionError
+
+METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "km": 1000.0, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344}
+#: The thinnest line that a map prints. A smaller displacement cannot be seen.
+PAPER_METRES = 0.0002
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+
+
+class Distance(NamedTuple):
+    """A length, or one for each feature: in metres, or else in the CRS's own units."""
+
+    value: Any
+    metres: bool
+
+
+def _number(name: str, value: Any, *, zero: bool = False) -> float:
+    try:
+        number = math.nan if isinstance(value, (bool, np.bool_)) else float(value)
+    except (TypeError, ValueError):
+        number = math.nan
+    if not math.isfinite(number) or number < 0 or (number == 0 and not zero):
+        raise OptionError(f"{name} must be a {'number of at least 0' if zero else 'number above 0'}, not {value!r}")
+    return number
+
+
+def _distance(name: str, value: Any, *, zero: bool = False) -> Distance:
+    match = re.fullmatch(rf"\s*({_NUMBER})\s*([^\W\d]+)\s*", value) if isinstance(value, str) else None
+    if not match:
+        return Distance(_number(name, value, zero=zero), False)
+    unit = match[2].lower()
+    if unit not in METRES_PER_UNIT:
+        raise OptionError(f"{name} has the unknown unit {match[2]!r}: use one of {', '.join(METRES_PER_UNIT)}")
+    return Distance(_number(name, match[1], zero=zero) * METRES_PER_UNIT[unit], True)
+
+
+def _bound(name: str, value: Any) -> Distance:
+    if np.ndim(value) == 0:
+        return _distance(name, value, zero=True)
+    values = np.asarray(value).ravel()
+    if values.dtype.kind in "fiu":
+        for row in np.flatnonzero(~(np.isfinite(values) & (values >= 0)))[:1]:
+            raise OptionError(f"{name} of feature {row} must be a number of at least 0, not {values[row]}")
+        return Distance(values.astype(float), False)
+    texts, first, which = np.unique(values.astype(str), return_index=True, return_inverse=True)
+    parsed = [_distance(f"{name} of feature {row}", str(text), zero=True) for text, row in zip(texts, first)]
+    if len({distance.metres for distance in parsed}) > 1:
+        raise OptionError(f"{name} mixes plain numbers with values that have a unit")
+    return Distance(np.array([distance.value for distance in parsed])[which], any(d.metres for d in parsed))
+
+
+def _share(name: str, value: Any) -> float:
+    percent = isinstance(value, str) and value.strip().endswith("%")
+    share = _number(name, value.strip()[:-1]) / 100 if percent else _number(name, value)
+    if share > 1:
+        raise OptionError(f"{name} is a share of the vertices, such as 0.1 or '10%', not {value!r}")
+    return share
+
+
+def _scale(name: str, value: Any) -> float:
+    if not isinstance(value, str):
+        denominator = _number(name, value)
+    else:
+        digits = re.sub(r"(?<=\d)[,\s_'](?=\d{3})", "", value)
+        match = re.fullmatch(rf"\s*(?:1\s*[:/]\s*)?({_NUMBER})\s*([kKmM]?)\s*", digits)
+        # "1:50.000" is fifty thousand in much of Europe and fifty elsewhere.
+        if not match or re.fullmatch(r"\d+\.\d{3}", match[1] + match[2]):
+            raise OptionError(f"{name} must look like 50000 or '1:50k', not {value!r}")
+        denominator = _number(name, match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2].lower()]
+    if denominator < 1:
+        raise OptionError(f"{name} is the scale's denominator, such as 50000, not {value!r}")
+    return denominator
+
+
+def _correlation(name: str, value: Any) -> float | str:
+    if isinstance(value, str) and value == "auto":
+        return value
+    if (number := _number(name, value, zero=True)) > 1:
+        raise OptionError(f"{name} must be between 0 and 1, or 'auto', not {value!r}")
+    return number
+
+
+def _switch(name: str, value: Any) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise OptionError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def _count(name: str, value: Any) -> int:
+    whole = value.isdecimal() if isinstance(value, str) else isinstance(value, numbers.Integral)
+    if not whole or isinstance(value, bool) or int(value) < 1:
+        raise OptionError(f"{name} must be a whole number of at least 1, not {value!r}")
+    return int(value)
+
+
+def _groups(name: str, value: Any) -> np.ndarray:
+    if np.ndim(value) != 1:
+        raise OptionError(f"{name} must be a column's name or one label for each feature, not {value!r}")
+    labels = np.asarray(value)
+    return np.unique(labels.astype(str) if labels.dtype == object else labels, return_inverse=True)[1]
+
+
+def _geometries(name: str, value: Any) -> np.ndarray:
+    import shapely
+
+    layers = value if isinstance(value, (list, tuple)) else [value]
+    # A GeoDataFrame stands for its geometry column.
+    parts = [np.asarray(getattr(layer, "geometry", layer), object).ravel() for layer in layers]
+    found = np.concatenate(parts) if parts else np.empty(0, object)
+    if not shapely.is_valid_input(found).all():
+        raise OptionError(f"{name} must be geometries" + (", or True or False for each feature" * (name == "mask")))
+    return found
+
+
+def _mask(name: str, value: Any) -> np.ndarray:
+    first = value[0] if isinstance(value, (list, tuple)) and value else None
+    if isinstance(first, (bool, np.bool_)) or getattr(getattr(value, "dtype", None), "kind", "") == "b":
+        return np.asarray(value, bool).ravel()
+    return _geometries(name, value)
+
+
+def _crs(name: str, value: Any) -> Any:
+    import pyproj
+
+    try:
+        return pyproj.CRS.from_user_input(value)
+    except pyproj.exceptions.CRSError as error:
+        raise OptionError(f"{name} is not a coordinate reference system: {value!r}") from error
+
+
+def _progress(name: str, value: Any) -> Any:
+    return value if callable(value) else _switch(name, value)
+
+
+class Spec(NamedTuple):
+    """One option, as the command and the QGIS dialog need it."""
+
+    name: str
+    default: Any
+    help: str
+    parse: Callable[[str, Any], Any]
+    choices: tuple[str, ...]
+
+
+def _option(parse: Callable[[str, Any], Any], text: str, default: Any = None, choices: tuple[str, ...] = ()) -> Any:
+    return field(default=default, metadata={"help": text, "parse": parse, "choices": choices})
+
+
+def _choice(text: str, *choices: str) -> Any:
+    def parse(name: str, value: Any) -> str:
+        if not isinstance(value, str) or value not in choices:
+            raise OptionError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
+        return value
+
+    return _option(parse, text, choices[0], choices)
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """Validated options. Make them with `Options.parse`."""
+
+    crs: Any = _option(_crs, "The coordinate reference system. Lon/lat is judged on the ground.")
+    method: str = _choice("The shortest description, or Pan and Förstner's recursion.", "optimal", "split")
+    correlation: float | str | None = _option(_correlation, "Noise correlation for the split: 0 to 1, or auto.")
+    resolution: Distance | None = _option(_distance, "The pixel size or sampling step, in place of the estimate.")
+    keep: float | None = _option(_share, "The share of the vertices to keep, such as 0.1 or 10%.")
+    tolerance: Distance | None = _option(_bound, "Keep the fewest vertices within this distance, such as 5m.")
+    map_scale: float | None = _option(_scale, "Drop what a map at this scale cannot show, such as 1:50k.")
+    max_deviation: Distance | None = _option(_bound, "Never move a line farther than this, such as 2m.")
+    fit: bool = _option(_switch, "Move free vertices to their least-squares place, keeping areas.", False)
+    use_z: bool = _option(_switch, "Also keep the vertices that the height profile needs.", False)
+    use_m: bool = _option(_switch, "Also keep the vertices that the measure profile needs.", False)
+    precision: Distance | None = _option(_distance, "Round to a grid of this size without breaking the topology.")
+    topology: str = _choice("Whether features constrain one another, or each stands alone.", "layer", "feature")
+    by: np.ndarray | None = _option(_groups, "Features constrain one another only within these groups.")
+    barriers: np.ndarray | None = _option(_geometries, "Other features, which must stay on their side.")
+    mask: np.ndarray | None = _option(_mask, "Work only inside this region, or on these rows.")
+    fix_ring_starts: bool = _option(_switch, "Keep each ring's first vertex.", True)
+    fix_boundary: bool = _option(_switch, "Leave the layer's outer boundary as it is.", False)
+    threads: int | None = _option(_count, "How many threads to use. All cores by default.")
+    progress: Any = _option(_progress, "True for a bar, or a callback given 0 to 1 that cancels with False.", False)
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], columns: Any = ()) -> Options:
+        """Validate what a user gave. None means the default.
+
+        `columns` answers `name in columns` and `columns[name]`, as a dict or a frame does, for the options that
+        may name a column.
+        """
+        values = {}
+        for name, value in given.items():
+            if name not in SPECS:
+                close = difflib.get_close_matches(name, SPECS, 1)
+                raise OptionError(f"unknown option {name!r}" + (f": did you mean {close[0]!r}?" if close else ""))
+            if name in PER_FEATURE and isinstance(value, str):
+                if value in columns:
+                    value = columns[value]
+                elif name in ("by", "mask") or not re.match(rf"\s*({_NUMBER}|nan$|inf$)", value):
+                    raise OptionError(f"{name}: there is no column {value!r}")
+            if value is not None:
+                values[name] = SPECS[name].parse(name, value)
+        options = cls(**values)
+        options._refuse_conflicts()
+        for name in ("barriers", "mask"):
+            for layer in given[name] if isinstance(given.get(name), (list, tuple)) else [given.get(name)]:
+                same_crs(options.crs, getattr(layer, "crs", None), name)
+        return options
+
+    def _refuse_conflicts(self) -> None:
+        amounts = [name for name in ("keep", "tolerance", "map_scale") if getattr(self, name) is not None]
+        if len(amounts) > 1:
+            raise OptionError(f"give at most one of keep, tolerance and map_scale, not {' and '.join(amounts)}")
+        if self.max_deviation is not None and amounts and self.keep is None:
+            raise OptionError(f"max_deviation caps the default or keep; {amounts[0]} is already a bound")
+        if self.method == "split" and amounts:
+            raise OptionError(f"method 'split' chooses its own amount, so it cannot take {amounts[0]}")
+        if self.correlation is not None and self.method != "split":
+            raise OptionError("correlation needs method 'split'")
+        if self.by is not None and self.topology == "feature":
+            raise OptionError("by needs topology 'layer': with 'feature' each feature already stands alone")
+        for name in ("resolution", "tolerance", "max_deviation", "precision", "map_scale"):
+            value = getattr(self, name)
+            if self.crs is None and value is not None and getattr(value, "metres", True):
+                raise OptionError(f"{name} is a length on the ground, which needs a CRS, and the layer has none")
+
+    @property
+    def bound(self) -> Distance | None:
+        """How far a line may move, whichever option said so."""
+        if self.map_scale is not None:
+            return Distance(self.map_scale * PAPER_METRES, True)
+        return self.tolerance if self.tolerance is not None else self.max_deviation
+
+
+def same_crs(first: Any, second: Any, what: str) -> Any:
+    """The one CRS of two layers, of which either may have none."""
+    if first is not None and second is not None and not first.equals(second, ignore_axis_order=True):
+        raise OptionError(f"{what} is in {second.name}, not in {first.name}: reproject it first")
+    return second if first is None else first
+
+
+SPECS = {option.name: Spec(option.name, option.default, **option.metadata) for option in fields(Options)}
+#: Options that may hold one value for each feature, and so may name a column.
+PER_FEATURE = ("tolerance", "max_deviation", "by", "mask")

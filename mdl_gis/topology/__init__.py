@@ -1,0 +1,1 @@
+"""What touches what: nodes, shared arcs, and the guards that keep them."""
