@@ -18,7 +18,7 @@ _HOMES = {
     "segment_signal": "mdl.signal",
 }
 
-__all__ = ["BudgetWarning", "Cancelled", "GeometryError", "MdlError", "OptionError", *_HOMES]  # noqa: PLE0604
+__all__ = ["BudgetWarning", "Cancelled", "GeometryError", "MdlError", "OptionError", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,136 @@
+"""The functions for Shapely geometries and GeoPandas layers."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from .engine import simplify_wkb
+from .errors import GeometryError, OptionError
+from .geometry import shapes
+from .options import PER_FEATURE, Options, same_crs
+from .outcome import Outcome
+
+
+class Given:
+    """A layer as the user gave it, which knows how to come back in the same form."""
+
+    def __init__(self, layer: Any) -> None:
+        pandas = sys.modules.get("pandas")
+        self.layer = layer
+        self.is_frame = pandas is not None and isinstance(layer, pandas.DataFrame)
+        self.is_series = pandas is not None and isinstance(layer, pandas.Series)
+        self.columns = layer if self.is_frame else ()
+        if self.is_frame:
+            if not hasattr(layer, "set_geometry") or layer.active_geometry_name not in layer.columns:
+                raise GeometryError("the frame has no active geometry column: make it a GeoDataFrame with set_geometry")
+            layer = layer.geometry
+        self.crs = getattr(layer, "crs", None)
+        self.geometries = shapes.as_array(layer)
+
+    def with_geometries(self, geometries: np.ndarray) -> Any:
+        layer = self.layer
+        if self.is_frame or hasattr(layer, "crs"):
+            from geopandas.array import GeometryArray
+
+            geometries = GeometryArray(geometries, self.crs)
+        if self.is_frame:
+            layer = layer.copy()
+            layer[layer.active_geometry_name] = geometries
+            return layer
+        if self.is_series:
+            return type(layer)(geometries, index=layer.index, name=layer.name).__finalize__(layer)
+        return geometries if hasattr(layer, "crs") else geometries.reshape(self.geometries.shape)[()]
+
+
+def _in_row_order(name: str, value: Any, layer: Given) -> Any:
+    """A pandas Series of per-feature values follows the layer's index, as it would in an assignment."""
+    if not (layer.is_frame or layer.is_series) or not hasattr(value, "reindex") or hasattr(value, "crs"):
+        return value
+    index = layer.layer.index
+    if value.index.equals(index):
+        return value
+    if not value.index.is_unique or not index.isin(value.index).all():
+        raise OptionError(f"{name} is a Series whose index does not match the layer's")
+    return value.reindex(index)
+
+
+def _joined(name: str, value: Any, layers: list[Given]) -> Any:
+    """One value for each feature of all layers, from a column that they share."""
+    if len(layers) == 1:
+        return _in_row_order(name, value, layers[0])
+    if not isinstance(value, str) or not any(value in layer.columns for layer in layers):
+        return value
+    for number, layer in enumerate(layers):
+        if value not in layer.columns:
+            raise OptionError(f"{name}: layer {number} has no column {value!r}")
+    return np.concatenate([np.asarray(layer.columns[value]) for layer in layers])
+
+
+def parse_options(layers: list[Given], given: dict[str, Any]) -> Options:
+    crs = None if given.get("crs") is None else Options.parse({"crs": given["crs"]}).crs
+    for number, layer in enumerate(layers):
+        crs = same_crs(crs, layer.crs, f"layer {number}" if len(layers) > 1 else "the layer")
+    given = {**given, **{name: _joined(name, given[name], layers) for name in PER_FEATURE if name in given}}
+    return Options.parse({**given, "crs": crs}, layers[0].columns if len(layers) == 1 else ())
+
+
+def run(layers: list[Given], options: dict[str, Any]) -> tuple[list[Any], Outcome]:
+    """Simplify the layers with one topology."""
+    parsed = parse_options(layers, options)
+    source = np.concatenate([layer.geometries.ravel() for layer in layers] or [np.empty(0, object)])
+    outcome = simplify_wkb(shapes.to_wkb(source), parsed)
+    result, start, results = shapes.updated(source, outcome.wkb, outcome.changed), 0, []
+    for layer in layers:
+        results.append(layer.with_geometries(result[start : (start := start + layer.geometries.size)]))
+    return results, outcome
+
+
+def simplify(geometry: Any, **options: Any) -> Any:
+    """Keep the vertices that give the shortest description, without changing what touches or crosses what.
+
+    Parameters
+    ----------
+    geometry : Geometry, array_like, GeoSeries or GeoDataFrame
+        All features constrain one another. The input is never changed.
+    **options
+        None is required. For an amount: `keep`, `tolerance` or `map_scale`, and `max_deviation` as a cap. For
+        accuracy: `fit`, `use_z`, `use_m`, `resolution`, `precision`. For what must stay: `barriers`, `mask`,
+        `fix_boundary`, `fix_ring_starts`, `topology`, `by`. Also `crs`, `method`, `correlation`, `threads` and
+        `progress`. docs/options.md describes each.
+
+    Returns
+    -------
+    One geometry for one, an array of the same shape for a sequence, a GeoSeries or GeoDataFrame for one of those.
+
+    Raises
+    ------
+    GeometryError
+        If a feature is not a geometry, or has an X or Y that is not finite.
+    OptionError
+        If an option is unknown, out of range, or in conflict with another.
+
+    Examples
+    --------
+    >>> import shapely
+    >>> stairs = shapely.LineString([((step + 1) // 2, step // 2) for step in range(41)])
+    >>> simplify(stairs).wkt
+    'LINESTRING (0 0, 20 20)'
+    """
+    return run([Given(geometry)], options)[0][0]
+
+
+def simplify_layers(layers: Sequence[Any] | Mapping[Any, Any], **options: Any) -> Any:
+    """Simplify several layers with one topology, so that borders which they share stay shared.
+
+    Takes a list or a dict of anything that `simplify` takes, all in one CRS, and returns the same. An option with
+    one value for each feature names a column of every layer, or runs through the layers in order.
+    """
+    if isinstance(layers, Mapping):
+        return dict(zip(layers, simplify_layers(list(layers.values()), **options)))
+    if not isinstance(layers, (list, tuple)):
+        raise GeometryError(f"layers must be a list or a dict of layers, not a {type(layers).__name__}")
+    return run([Given(layer) for layer in layers], options)[0]

@@ -1,0 +1,87 @@
+"""How hot loops run: compiled by Numba, or as the same source where Numba is missing.
+
+A kernel allocates nothing and never divides by zero, so both ways give the same result. Without allocation
+Numba needs no reference counting, which shortens compilation and makes records of arrays free to pass.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import logging
+import os
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+COMPILED = False
+if not os.environ.get("MDL_GIS_NO_NUMBA"):
+    with contextlib.suppress(ImportError):
+        import numba.extending
+
+        COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+_SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@functools.cache
+def _source_stamp() -> str:
+    """Numba's cache notices a change in the kernel's own file only, so its name carries all files with kernels."""
+    stamp = 0
+    for folder in ("geometry", "topology", "mdl"):
+        for file in sorted((Path(__file__).parent / folder).glob("*.py")):
+            stamp = zlib.crc32(file.read_bytes(), stamp)
+    return f"{stamp:08x}"
+
+
+@functools.cache
+def _announce_compilation() -> None:
+    logging.getLogger("mdl_gis").warning("mdl-gis is compiling its loops for this machine; later runs reuse them.")
+
+
+def _as_views(value: Any) -> Any:
+    """Memory views index several times faster than arrays, and yield Python's own numbers."""
+    if isinstance(value, np.ndarray):
+        return memoryview(value) if value.flags.c_contiguous and value.flags.aligned else value  # type: ignore[arg-type]
+    if hasattr(value, "_fields"):
+        return type(value)(*map(_as_views, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def kernel(function: Function) -> Function:
+    """A loop that Python calls. It releases the GIL, and is cached on disk where a folder is writable."""
+    if not COMPILED:
+
+        @functools.wraps(function)
+        def uncompiled(*arguments: Any) -> Any:
+            return function(*map(_as_views, arguments))
+
+        return uncompiled  # type: ignore[return-value]
+
+    function.__qualname__ += f"_{_source_stamp()}"
+    compiled: Any = numba.njit(nogil=True, **_SETTINGS)(function)
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    compile_now = compiled._compiler.compile
+
+    def announce_and_compile(*signature: Any) -> Any:
+        _announce_compilation()
+        return compile_now(*signature)
+
+    compiled._compiler.compile = announce_and_compile
+    return compiled
+
+
+def inner(function: Function) -> Function:
+    """A function that kernels call. From Python it stays plain Python."""
+    return numba.extending.register_jitable(**_SETTINGS)(function) if COMPILED else function
+
+
+def inlined(function: Function) -> Function:
+    """An inner function so hot that the call itself would show."""
+    return numba.extending.register_jitable(forceinline=True, **_SETTINGS)(function) if COMPILED else function

@@ -1,0 +1,160 @@
+"""Flatten WKB into paths: every point, line and ring as a run in one coordinate array."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiler import inlined, inner, kernel
+from ..errors import GeometryError, MdlError
+from ..workers import Workers
+from .wkb import Wkb
+
+POINT, LINE, SHELL, HOLE = range(4)
+HAS_Z, HAS_M = 1, 2
+#: Indices are 32 bits wide, and cutting into arcs can double the vertices.
+MOST_VERTICES = 500_000_000
+#: Squares of coordinates, and products of two squares, must stay finite.
+LARGEST_COORDINATE = 1e60
+
+_PLAIN, _CURVED, _DAMAGED, _NOT_FINITE = range(4)
+
+
+class Paths(NamedTuple):
+    xy: np.ndarray
+    offsets: np.ndarray
+    kind: np.ndarray
+    feature: np.ndarray
+    #: The byte at which each path's first coordinate stands in the WKB, which also holds its Z and M.
+    at: np.ndarray
+    dimensions: np.ndarray
+    #: The WKB read as a double at every byte.
+    doubles: np.ndarray
+
+
+class Layer(NamedTuple):
+    wkb: Wkb
+    paths: Paths
+    #: Each feature's first path.
+    first_path: np.ndarray
+    #: Features with true curves or surfaces. Their control points are read as paths.
+    curved: np.ndarray
+
+
+def doubles_of(data: np.ndarray) -> np.ndarray:
+    """A view whose item `i` is the double that starts at byte `i`."""
+    buffer = data if len(data) > 8 else np.zeros(16, np.uint8)
+    return np.ndarray((len(buffer) - 7,), np.float64, buffer, strides=(1,))  # type: ignore[arg-type]
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Arrow's buffers cannot be written, and one compiled version should serve all."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@inlined
+def width_of(dimensions: int) -> int:
+    """Bytes per vertex."""
+    return 16 + 8 * (dimensions & 1) + 4 * (dimensions & 2)
+
+
+@inlined
+def byte_of(paths: Paths, path: int, vertex: int) -> int:
+    return paths.at[path] + (vertex - paths.offsets[path]) * width_of(paths.dimensions[path])
+
+
+@inlined
+def _integer(data: np.ndarray, at: int) -> int:
+    return data[at] + data[at + 1] * 256 + data[at + 2] * 65536 + data[at + 3] * 16777216
+
+
+@inner
+def _read_feature(
+    data: np.ndarray, at: int, end: int, paths: Paths, feature: int, path: int, vertex: int
+) -> tuple[int, int, int]:
+    """Step through one feature, and copy it if `paths` has room. Members follow their collection's header."""
+    state = _PLAIN
+    while at < end:
+        if at + 9 > end or data[at] != 1:
+            return _DAMAGED, path, vertex
+        code = _integer(data, at + 1)
+        dimensions = (code & 0xFFFF) // 1000 | (code >> 31 & 1) | (code >> 29 & 2)
+        shape = (code & 0xFFFF) % 1000
+        at += 5
+        if shape < 1 or shape > 17 or dimensions > 3 or code & 0x3FFF0000:
+            return _DAMAGED, path, vertex
+        if shape > 7 and state == _PLAIN:
+            state = _CURVED
+        runs, kind = 1, POINT if shape == 1 else LINE
+        if shape != 1 and shape != 2 and shape != 8:
+            runs, kind = _integer(data, at) if shape == 3 or shape == 17 else 0, SHELL
+            at += 4
+        width = width_of(dimensions)
+        for _ in range(runs):
+            count = 1
+            if shape != 1:
+                count = _integer(data, at) if at + 4 <= end else end
+                at += 4
+            if at + count * width > end:
+                return _DAMAGED, path, vertex
+            if count and not (shape == 1 and math.isnan(paths.doubles[at]) and math.isnan(paths.doubles[at + 8])):
+                if len(paths.kind):
+                    paths.offsets[path + 1], paths.at[path], paths.feature[path] = vertex + count, at, feature
+                    paths.kind[path], paths.dimensions[path] = kind, dimensions
+                    for i in range(count):
+                        x, y = float(paths.doubles[at + i * width]), float(paths.doubles[at + i * width + 8])
+                        paths.xy[vertex + i, 0], paths.xy[vertex + i, 1] = x, y
+                        if not abs(x) + abs(y) < LARGEST_COORDINATE:
+                            state = _NOT_FINITE
+                path += 1
+                vertex += count
+            at += count * width
+            kind = HOLE
+    return state, path, vertex
+
+
+@kernel
+def _read(
+    data: np.ndarray, ends: np.ndarray, paths: Paths, firsts: np.ndarray, states: np.ndarray, start: int, stop: int
+) -> None:
+    """Without room in `paths`, count each feature's paths and vertices into `firsts`. With room, copy them."""
+    copying = len(paths.kind) > 0
+    for feature in range(start, stop):
+        path, vertex = (firsts[0, feature], firsts[1, feature]) if copying else (0, 0)
+        states[feature], path, vertex = _read_feature(
+            data, ends[feature], ends[feature + 1], paths, feature, path, vertex
+        )
+        if not copying:
+            firsts[0, feature + 1], firsts[1, feature + 1] = path, vertex
+
+
+def _room(count: int, vertices: int, doubles: np.ndarray) -> Paths:
+    kind, dimensions = np.empty(count, np.int8), np.empty(count, np.int8)
+    feature, at = np.empty(count, np.int32), np.empty(count, np.int64)
+    return Paths(np.empty((vertices, 2)), np.zeros(count + 1, np.int64), kind, feature, at, dimensions, doubles)
+
+
+def flatten(wkb: Wkb, own: int, workers: Workers) -> Layer:
+    """Read all paths. Features from `own` on are barriers, which matters for the wording of an error."""
+    data, ends = read_only(wkb.data), np.require(wkb.offsets, np.int64, "CAW")
+    doubles = doubles_of(data) if len(data) > 8 else read_only(doubles_of(data))
+    firsts, states = np.zeros((2, len(ends)), np.int64), np.empty(len(wkb), np.int8)
+    workers.run(_read, len(wkb), data, ends, _room(0, 0, doubles), firsts, states)
+    firsts = firsts.cumsum(axis=1)
+    count, vertices = firsts[:, -1].tolist()
+    if vertices > MOST_VERTICES:
+        raise MdlError(f"{vertices:,} vertices are more than the {MOST_VERTICES:,} of one run: use mdl_gis.dask")
+    paths = _room(count, vertices, doubles)
+    if count:
+        workers.run(_read, firsts[1], data, ends, paths, firsts, states)
+    if states.max(initial=0) > _CURVED:
+        feature = int((states > _CURVED).argmax())
+        name = f"feature {feature}" if feature < own else f"barrier or mask geometry {feature - own}"
+        if states[feature] == _DAMAGED:
+            raise GeometryError(f"{name} is not readable as little-endian ISO WKB")
+        raise GeometryError(f"{name} has an X or Y that is NaN, infinite or beyond {LARGEST_COORDINATE:g}")
+    return Layer(wkb, paths, firsts[0], states == _CURVED)

@@ -1,0 +1,71 @@
+"""Shapely geometries to WKB and back. ISO WKB keeps Z, M, empty parts and nesting; ragged arrays do not."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ..errors import GeometryError
+from .wkb import Wkb
+
+_RING, _COLLECTION = 2, 7
+
+
+def as_array(geometry: Any) -> np.ndarray:
+    """One geometry or a sequence of them as an object array of the same shape."""
+    if isinstance(geometry, shapely.Geometry) or geometry is None:
+        array = np.empty((), object)
+        array[()] = geometry
+        return array
+    array = np.asarray(geometry, object)
+    for row in np.flatnonzero(~shapely.is_valid_input(array))[:1]:
+        name = f"feature {row}" if array.ndim else "the input"
+        raise GeometryError(f"{name} is a {type(array.flat[row]).__name__}, not a Shapely geometry")
+    return array
+
+
+def to_wkb(geometries: np.ndarray) -> Wkb:
+    """WKB has no LinearRing, so one travels as a polygon's shell."""
+    rings = shapely.get_type_id(geometries) == _RING
+    if rings.any():
+        geometries = geometries.copy()
+        geometries[rings] = shapely.polygons(geometries[rings])
+    return Wkb.from_list(shapely.to_wkb(geometries, flavor="iso", byte_order=1).tolist())
+
+
+def from_wkb(wkb: Wkb, rows: Any = slice(None)) -> np.ndarray:
+    return shapely.from_wkb(np.array(wkb.to_list(rows), object))
+
+
+def updated(source: np.ndarray, wkb: Wkb, changed: np.ndarray) -> np.ndarray:
+    """`source` with its changed features read from `wkb`, and with what WKB cannot say put back."""
+    result, rows = source.copy(), changed.nonzero()[0]
+    old, new = source[rows], from_wkb(wkb, rows)
+    types = shapely.get_type_id(old)
+    if (rings := types == _RING).any():
+        new[rings] = shapely.get_exterior_ring(new[rings])
+    if (nested := types == _COLLECTION).any() and _holds_ring(old[nested]):
+        new[nested] = [_with_rings(*pair) for pair in zip(old[nested], new[nested])]
+    if (srid := shapely.get_srid(old)).any():
+        new = shapely.set_srid(new, srid)
+    result[rows] = new
+    return result
+
+
+def _holds_ring(collections: np.ndarray) -> bool:
+    parts = shapely.get_parts(collections)
+    types = shapely.get_type_id(parts)
+    return bool(len(parts)) and ((types == _RING).any() or _holds_ring(parts[types == _COLLECTION]))
+
+
+def _with_rings(old: Any, new: Any) -> Any:
+    if old.geom_type == "LinearRing":
+        # Through a polygon's WKB, as only that keeps M: a shell is a line with a ring count before it.
+        line = shapely.to_wkb(new, flavor="iso", byte_order=1)
+        code = (int.from_bytes(line[1:5], "little") + 1).to_bytes(4, "little")
+        return old if old.is_empty else shapely.from_wkb(b"\1" + code + b"\1\0\0\0" + line[5:]).exterior
+    if old.geom_type == "GeometryCollection" and not old.is_empty:
+        return shapely.geometrycollections([_with_rings(*pair) for pair in zip(old.geoms, new.geoms)])
+    return new

@@ -1,0 +1,138 @@
+"""Spend a number of vertices where they buy most: one price per vertex, in squared error, across the whole layer.
+
+The price comes from a sample, and is aimed a little high. What the search and the guard leave of the budget goes to
+the best single splits, so the count is met from just below.
+"""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from ..errors import BudgetWarning
+from ..geometry.ground import edge_lengths
+from ..workers import Workers
+from .search import COUNT, Goal, cut_spans, search, spans_between
+from .splits import best_splits
+
+_SAMPLE_SLOTS = 12_000
+#: The share of the free budget that the search aims at, and the share that may stay unspent.
+_AIM, _SLACK = 0.97, 0.001
+#: Vertices go with about the cube root of one over the price: between a smooth curve's fifth and noise's first.
+_EXPONENT = 3.0
+
+
+def _sample(goal: Goal, spans: np.ndarray, share: float) -> np.ndarray:
+    """Stretches spread evenly over the map, picked by position so that the order of the features is irrelevant."""
+    stride = int((spans[:, 1] - spans[:, 0]).sum()) // max(_SAMPLE_SLOTS, int(1500 / share))
+    if stride < 2:
+        return spans
+    spans = cut_spans(spans, max(128, int(32 / share)))[0]
+    second = goal.xy[spans[:, 0] + 1]
+    return spans[np.sort(np.lexsort((second[:, 1], second[:, 0]))[stride // 2 :: stride])]
+
+
+def _price(goal: Goal, fixed: np.ndarray, weight: np.ndarray, share: float, workers: Workers) -> float:
+    """The price at which about `share` of the free vertices stay."""
+    spans = _sample(goal, spans_between(fixed.nonzero()[0]), share)
+    lengths = spans[:, 1] - spans[:, 0] + 1
+    offsets = np.append(0, lengths.cumsum())
+    slots = np.arange(offsets[-1]) + (spans[:, 0] - offsets[:-1]).repeat(lengths)
+    goal = goal._replace(xy=goal.xy.take(slots, axis=0), bound=goal.bound[slots] if len(goal.bound) else goal.bound)
+    ends = np.zeros(len(slots), bool)
+    ends[offsets[:-1]] = ends[offsets[1:] - 1] = True
+    weight = weight[slots] * ~ends
+    step = float(np.median(edge_lengths(goal.xy, goal.ground)[~ends]))
+    price, low, high = 0.002 * (step / share) ** 3 + 1e-200, 0.0, math.inf
+    exponent, previous = _EXPONENT, None
+    for _ in range(12):
+        kept = weight[search(goal._replace(price=price), ends, workers)].sum()
+        excess = (kept + 0.5) / (share * weight.sum() + 0.5)
+        low, high = (price, high) if excess > 1 else (low, price)
+        if previous and (excess - previous[1]) * (price - previous[0]) < 0:
+            exponent = min(max(math.log(price / previous[0]) / math.log(previous[1] / excess), 1.0), 16.0)
+        previous = price, excess
+        price *= min(max(excess**exponent, 1e-3), 1e3)
+        if not low < price < high:
+            price = math.sqrt(low * high) if low and high < math.inf else previous[0]
+        if abs(excess - 1) < 0.05:
+            break
+    return price
+
+
+def _top_up(
+    goal: Goal, keep: np.ndarray, weight: np.ndarray, target: int, settle: Callable[..., None], workers: Workers
+) -> np.ndarray:
+    boldness, count = 1.0, weight[keep].sum()
+    for _ in range(40):
+        room = target - count
+        if room <= _SLACK * target or boldness < 0.05:
+            break
+        slot, gain, _ = best_splits(goal, spans_between(keep.nonzero()[0]), workers)
+        affordable = np.flatnonzero(weight[slot] <= room * boldness)
+        if not len(affordable):
+            break
+        # Only the better splits in each round, since a split may open a better one than the rest.
+        slot, gain = slot[affordable], gain[affordable]
+        level = (gain / max(gain.max(), 1e-300)).astype(np.float32)
+        rank = len(level) - min(max(len(level) // 3, 1), int(room))
+        best = np.flatnonzero(level >= np.partition(level, rank)[rank])
+        slot = slot[best[np.lexsort((goal.xy[slot[best], 1], goal.xy[slot[best], 0], -level[best]))]]
+        trial = keep.copy()
+        trial[slot[weight[slot].cumsum() <= room * boldness]] = True
+        settle(trial)
+        if weight[trial].sum() > target:
+            boldness /= 2
+        else:
+            keep, count = trial, weight[trial].sum()
+    return keep
+
+
+def spend(
+    goal: Goal,
+    fixed: np.ndarray,
+    weight: np.ndarray,
+    target: int,
+    mends: list[Callable[[np.ndarray], None]],
+    workers: Workers,
+) -> np.ndarray:
+    """Keep slots whose `weight` adds up to just under `target`.
+
+    Each of `mends` restores, in place, what a selection needs besides. The first that the budget allows is used.
+    """
+    settle, nodes, total = mends[-1], int(weight[fixed].sum()), int(weight.sum())
+    if target >= total:
+        return np.ones(len(fixed), bool)
+
+    def least(mend: Callable[[np.ndarray], None]) -> np.ndarray:
+        keep = search(goal._replace(kind=COUNT), fixed, workers) if len(goal.bound) else fixed.copy()
+        mend(keep)
+        return keep
+
+    price = _price(goal, fixed, weight, _AIM * (target - nodes) / (total - nodes), workers) if target > nodes else 0.0
+    for mend in mends:
+        floor, trial_price = None, price
+        for _ in range(5 if price else 0):
+            keep = search(goal._replace(price=trial_price), fixed, workers)
+            mend(keep)
+            count = weight[keep].sum()
+            if count <= target:
+                return _top_up(goal, keep, weight, target, settle, workers)
+            base = nodes
+            if count - nodes > 1.1 * (target - nodes) or trial_price > price:
+                floor = least(mend) if floor is None else floor
+                if (base := weight[floor].sum()) >= target:
+                    break
+            trial_price *= min(((count - base) / (_AIM * (target - base))) ** (_EXPONENT + 1), 1e3)
+        floor = least(mend) if floor is None else floor
+        if weight[floor].sum() <= target:
+            return _top_up(goal, floor, weight, target, settle, workers)
+    assert floor is not None
+    needs = "nodes, topology and max_deviation" if len(goal.bound) else "nodes and topology"
+    warnings.warn(
+        f"keep allows {target:,} vertices, but {needs} need {weight[floor].sum():,}", BudgetWarning, stacklevel=2
+    )
+    return floor

@@ -1,0 +1,44 @@
+"""Code lengths in bits. docs/method.md gives the reason for each constant.
+
+A segment is a kept vertex and the `dropped` source vertices before it. Its length is a model part, for the vertex,
+and a noise part, for what it drops. The search, the summary and the report all call these functions.
+"""
+
+from __future__ import annotations
+
+import math
+
+from ..compiler import inlined
+
+#: A Gaussian sample costs the logarithm of this many sigmas, in cells.
+GAUSSIAN_WIDTH = math.sqrt(2 * math.pi * math.e)
+#: A free vertex gives each coordinate in cells of 1/32 of the local step.
+STEP_BITS = 5.0
+SIGMA_BITS = 2.0
+#: A dropped free vertex lies within this many local steps of its segment.
+FREE_REACH = 0.5
+
+#: Rounding to a pixel is uniform noise.
+PIXEL_VARIANCE = 1 / 12
+LATTICE_VERTEX_BITS = 14.0
+#: A dropped corner lies within this many pixels of its segment. Not a round number, so that no corner ties with it.
+LATTICE_REACH = 2.47
+
+
+@inlined
+def free_model_bits(dropped: int) -> float:
+    """Two coordinates, the run's length in Elias's gamma code, and a sigma if there is noise to code."""
+    return 2 * STEP_BITS + 1.0 + (2 * math.log2(dropped + 1) + SIGMA_BITS if dropped else 0.0)
+
+
+@inlined
+def free_noise_bits(dropped: int, variance: float, log_step: float) -> float:
+    """For each dropped vertex, its place along the segment and a Gaussian offset from it."""
+    offset = 0.5 * math.log2(variance + 1e-300) - log_step + (math.log2(GAUSSIAN_WIDTH) + STEP_BITS)
+    return dropped * (STEP_BITS + max(offset, 0.0))
+
+
+@inlined
+def lattice_noise_bits(pixels: float, variance: float) -> float:
+    """For each pixel of the border, what its offset from the segment adds to the rounding that it always has."""
+    return 0.5 * pixels * math.log2(1.0 + variance / PIXEL_VARIANCE)

@@ -1,0 +1,148 @@
+"""Solve a problem: choose the vertices, guard them, and move them if asked to."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .errors import OptionError
+from .mdl.budget import spend
+from .mdl.fit import fitted
+from .mdl.search import BITS, COUNT, PRICE, Goal, search, spans_between
+from .mdl.splits import best_splits
+from .options import Options
+from .problem import Problem
+from .topology.guard import Bound, Guard
+from .topology.motion import MotionGuard, beyond_bound, moved
+from .topology.rings import hold_areas
+from .topology.rounding import TooCoarse, drop_merging, grid_size, rounded
+from .workers import Workers
+
+
+class Solution(NamedTuple):
+    keep: np.ndarray
+    #: Where each slot stands in the result.
+    xy: np.ndarray
+    #: Slots that the search dropped and the guard or a ring's area needed.
+    restored: np.ndarray
+
+
+def goal_of(problem: Problem, kind: int) -> Goal:
+    arcs, bound = problem.network.arcs, problem.bound
+    ground = bound.ground if kind == COUNT else problem.units.ground
+    goal = Goal(kind, arcs.xy, ground, problem.pixels)
+    if not len(bound.distance):
+        return goal
+    scale = 1.0 if bound.ground is ground else problem.units.per_unit
+    return goal._replace(bound=(bound.distance * scale).repeat(np.diff(arcs.offsets)))
+
+
+def model_stops(problem: Problem) -> np.ndarray:
+    """The fixed slots, and those at which the model changes."""
+    if not len(problem.pixels):
+        return problem.fixed
+    on_lattice = problem.pixels > 0
+    return problem.fixed | (on_lattice != np.roll(on_lattice, 1))
+
+
+def vertex_weights(problem: Problem) -> np.ndarray:
+    """How many of the output's vertices each slot would be."""
+    network = problem.network
+    return np.bincount(network.uses.slot[: network.routes.offsets[problem.paths]], minlength=len(problem.fixed))
+
+
+def _add_area_vertices(problem: Problem, keep: np.ndarray, workers: Workers) -> None:
+    """Keep a free vertex in each stretch that lost them all and changes an area, so that the fit can mend it."""
+    spans = spans_between(keep.nonzero()[0])
+    bare = spans[problem.fixed[spans].all(axis=1)]
+    slot, _, changes_area = best_splits(goal_of(problem, PRICE), bare, workers)
+    keep[slot[changes_area]] = True
+
+
+def _choose(problem: Problem, options: Options, size: float, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+    network, for_area = problem.network, False
+    guard = Guard(network.arcs, network.tree, problem.bound, workers)
+
+    def settle(keep: np.ndarray) -> None:
+        if size:
+            drop_merging(network.arcs, keep, problem.fixed, size)
+        guard.settle(keep)
+
+    def settle_for_fit(keep: np.ndarray) -> None:
+        _add_area_vertices(problem, keep, workers)
+        settle(keep)
+
+    mends = [settle_for_fit, settle] if options.fit else [settle]
+    if options.keep is not None:
+        # The share is of the vertices that are open to change: what a mask holds is counted whole.
+        weight, source = vertex_weights(problem), int(problem.layer.paths.offsets[problem.paths])
+        masked = 0 if options.mask is None else int(weight[problem.pinned].sum())
+        target = masked + math.floor(options.keep * (source - masked) + 1e-9)
+        keep = spend(goal_of(problem, PRICE), problem.fixed, weight, target, mends, workers)
+        return keep, keep & guard.restored
+    if options.tolerance is not None or options.map_scale is not None:
+        keep = search(goal_of(problem, COUNT), problem.fixed, workers)
+        workers.stage(0.85)
+    else:
+        keep = search(goal_of(problem, BITS), model_stops(problem), workers)
+        workers.stage(0.85)
+        if network.arcs.border.any():
+            for_area = hold_areas(problem.layer.paths, network, keep, workers)
+    mends[0](keep)
+    return keep, guard.restored | for_area
+
+
+def _fit(problem: Problem, kept: np.ndarray, workers: Workers) -> np.ndarray:
+    """A move that collides or breaks the bound is halved, twice, and then undone."""
+    arcs = problem.network.arcs
+    start = arcs.xy.take(kept, axis=0)
+    to = fitted(arcs.xy, problem.units.ground, kept, problem.fixed[kept], workers)
+    guard = MotionGuard(arcs, kept, start, to, 0.0, problem.group, workers)
+    blamed, strikes = guard.collisions(to), np.zeros(len(kept), np.int8)
+    while (blamed := (blamed | beyond_bound(arcs, kept, to, problem.bound, workers)) & moved(start, to)).any():
+        rows = blamed.nonzero()[0]
+        strikes[rows] += 1
+        to[rows] = np.where(strikes[rows, None] < 3, (start[rows] + to[rows]) / 2, start[rows])
+        blamed = guard.collisions(to, blamed)
+    return to
+
+
+def _solve_on_grid(problem: Problem, options: Options, size: float, workers: Workers) -> Solution:
+    """`size` is the grid to round to, or 0."""
+    arcs, bound = problem.network.arcs, problem.bound
+    if size and len(bound.distance):
+        # Rounding may use up half a cell's diagonal. Arcs that are pinned throughout are not rounded.
+        rounding = size * math.sqrt(0.5) * bound.ground.table.max()
+        if (bound.distance < rounding)[np.logical_or.reduceat(~problem.pinned, arcs.offsets[:-1])].any():
+            raise TooCoarse
+        problem = problem._replace(bound=Bound(np.maximum(bound.distance - rounding, 0.0), bound.ground))
+    workers.stage(0.7)
+    keep, restored = _choose(problem, options, size, workers)
+    workers.stage(0.97)
+    if not options.fit and not size:
+        return Solution(keep, arcs.xy, restored)
+    kept = keep.nonzero()[0]
+    to = _fit(problem, kept, workers) if options.fit else arcs.xy.take(kept, axis=0)
+    if size:
+        to = rounded(arcs, kept, to, problem.pinned[kept], size, len(bound.distance) > 0, problem.group, workers)
+    xy = arcs.xy.copy()
+    xy[kept] = to
+    return Solution(keep, xy, restored)
+
+
+def solve(problem: Problem, options: Options, workers: Workers) -> Solution:
+    size = 0.0 if options.precision is None else grid_size(options.precision, problem.units)
+    try:
+        return _solve_on_grid(problem, options, size, workers)
+    except TooCoarse:
+        cause = f"precision {size:g} is too coarse for the topology" + " and the bound" * (options.bound is not None)
+    coarsest = math.ceil(math.log10(size) - 1e-9) - 1
+    for exponent in range(coarsest, coarsest - 12, -1):
+        try:
+            _solve_on_grid(problem, options, float(f"1e{exponent}"), workers)
+        except TooCoarse:
+            continue
+        raise OptionError(f"{cause}: precision {float(f'1e{exponent}'):g} works")
+    raise OptionError(f"{cause}, and so is every finer one that was tried: leave it out")

@@ -1,0 +1,63 @@
+"""The figures of one run, and how they read in a terminal or a notebook."""
+
+from __future__ import annotations
+
+import html
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Lengths are in `unit`: metres for lon/lat, else the CRS's own. Bits count a shared border once."""
+
+    features: int
+    vertices_before: int
+    vertices_after: int
+    bits_before: float
+    model_bits: float
+    noise_bits: float
+    #: The pixel sizes that were found, commonest first.
+    resolutions: tuple[float, ...]
+    mean_deviation: float
+    max_deviation: float
+    unit: str
+    #: Relative changes of the layer's total.
+    area_change: float
+    length_change: float
+    #: Vertices that the search dropped and the topology, a bound or a ring's area needed.
+    restored: int
+    #: Junctions that missed their edge by a hair.
+    healed: int
+    #: Polygon features whose border crosses a border, or whose ring touches itself or has no area.
+    defects: int
+    #: Features with true curves, which pass through untouched.
+    curves: int
+
+    @property
+    def bits_after(self) -> float:
+        return self.model_bits + self.noise_bits
+
+    def rows(self) -> list[tuple[str, str]]:
+        """Labels and texts."""
+        kept = f" ({self.vertices_after / self.vertices_before:.1%})" if self.vertices_before else ""
+        parts = f"{self.model_bits:,.0f} model + {self.noise_bits:,.0f} noise"
+        found = ", ".join(f"{size:g} {self.unit}" for size in self.resolutions)
+        return [
+            ("Features", f"{self.features:,}" + f" ({self.curves:,} with curves, untouched)" * bool(self.curves)),
+            ("Vertices", f"{self.vertices_before:,} -> {self.vertices_after:,}{kept}"),
+            ("Bits", f"{self.bits_before:,.0f} -> {self.bits_after:,.0f} ({parts})"),
+            ("Resolution", found or "no raster grid"),
+            ("Deviation", f"mean {self.mean_deviation:.3g} {self.unit}, largest {self.max_deviation:.4g} {self.unit}"),
+            ("Area", f"{self.area_change:+.3%}"),
+            ("Length", f"{self.length_change:+.3%}"),
+            ("Restored", f"{self.restored:,} vertices, by the guard"),
+            ("Input defects", f"{self.defects:,} features held, {self.healed:,} junctions healed"),
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{label:<15}{text}" for label, text in self.rows())
+
+    def _repr_html_(self) -> str:
+        cell = '<{0} style="text-align:left">{1}</{0}>'.format
+        rows = (cell("th", label) + cell("td", html.escape(text.replace("->", "→"))) for label, text in self.rows())
+        return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"

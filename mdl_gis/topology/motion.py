@@ -1,0 +1,172 @@
+"""The guard for vertices that move.
+
+Let every vertex travel in a straight line from its old place to its new one, all at once. If no vertex meets an
+edge on the way, the map is merely deformed: nothing starts or stops crossing, changes side or turns over.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiler import inlined, inner, kernel
+from ..geometry.ground import scale_at
+from ..workers import Workers
+from .arcs import Arcs
+from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, Probe, Tree, index, leaves_with, next_leaf
+from .guard import Bound, arc_of, farthest
+from .predicates import side
+
+#: At the end, a vertex beside an edge must subtend an angle this far short of straight.
+_CLEARANCE = 1e-6
+_STEPS = 8
+
+
+@inlined
+def _apart(ux: float, uy: float, vx: float, vy: float, px: float, py: float, qx: float, qy: float, sign: int) -> bool:
+    """While the vectors to an edge's ends go from u, v to p, q: whether the vertex surely stays off the edge.
+
+    Their cross and dot products are quadratics in time, bounded by their Bernstein coefficients. `sign` is the side
+    on which the vertex starts.
+    """
+    if ux * vx + uy * vy > 0.0 and px * qx + py * qy > 0.0 and ux * qx + uy * qy + px * vx + py * vy >= 0.0:
+        return True
+    final = sign * (px * qy - py * qx)
+    return final > _CLEARANCE * abs(px * qx + py * qy) and sign * (ux * qy - uy * qx + px * vy - py * vx) >= 0.0
+
+
+@inner
+def _collides(xy: np.ndarray, to: np.ndarray, vertex: int, a: int, b: int) -> bool:
+    ux, uy, vx, vy = (
+        xy[a, 0] - xy[vertex, 0],
+        xy[a, 1] - xy[vertex, 1],
+        xy[b, 0] - xy[vertex, 0],
+        xy[b, 1] - xy[vertex, 1],
+    )
+    px, py, qx, qy = (
+        to[a, 0] - to[vertex, 0],
+        to[a, 1] - to[vertex, 1],
+        to[b, 0] - to[vertex, 0],
+        to[b, 1] - to[vertex, 1],
+    )
+    if (ux == 0.0 and uy == 0.0) or (vx == 0.0 and vy == 0.0):  # The edge's own end, which must not meet the other.
+        return a != b and px == qx and py == qy
+    if ux == px and uy == py and vx == qx and vy == qy:
+        return False
+    sign = side(xy[a, 0], xy[a, 1], xy[b, 0], xy[b, 1], xy[vertex, 0], xy[vertex, 1])
+    if _apart(ux, uy, vx, vy, px, py, qx, qy, sign):
+        return False
+    for left in range(_STEPS, 0, -1):
+        ax, ay, bx, by = ux + (px - ux) / left, uy + (py - uy) / left, vx + (qx - vx) / left, vy + (qy - vy) / left
+        if not _apart(ux, uy, vx, vy, ax, ay, bx, by, sign):
+            return True
+        ux, uy, vx, vy = ax, ay, bx, by
+        sign = 1 if ux * vy > uy * vx else -1 if ux * vy < uy * vx else 0
+    return False
+
+
+@inner
+def _blame(xy: np.ndarray, to: np.ndarray, tree: Tree, edges: int, vertices: int, blamed: np.ndarray) -> None:
+    """Test the edges of one leaf against the vertices of another."""
+    first, last, box = tree.link[edges, FIRST], tree.link[edges, LAST], tree.box
+    for vertex in range(tree.link[vertices, FIRST], tree.link[vertices, LAST] + 1):
+        x0, x1 = min(xy[vertex, 0], to[vertex, 0]), max(xy[vertex, 0], to[vertex, 0])
+        y0, y1 = min(xy[vertex, 1], to[vertex, 1]), max(xy[vertex, 1], to[vertex, 1])
+        if (x0 > box[edges, 2]) | (x1 < box[edges, 0]) | (y0 > box[edges, 3]) | (y1 < box[edges, 1]):
+            continue
+        for a in range(first, max(last, first + 1)):
+            b = min(a + 1, last)
+            near = min(min(xy[a, 0], xy[b, 0]), min(to[a, 0], to[b, 0])) <= x1
+            near &= max(max(xy[a, 0], xy[b, 0]), max(to[a, 0], to[b, 0])) >= x0
+            near &= min(min(xy[a, 1], xy[b, 1]), min(to[a, 1], to[b, 1])) <= y1
+            near &= max(max(xy[a, 1], xy[b, 1]), max(to[a, 1], to[b, 1])) >= y0
+            if near and vertex != b and _collides(xy, to, vertex, a, b):
+                blamed[vertex] = blamed[a] = blamed[b] = True
+
+
+class _Check(NamedTuple):
+    xy: np.ndarray
+    to: np.ndarray
+    leaves: np.ndarray
+    everyone: bool
+    #: For each node, whether it is a leaf with a vertex that moves.
+    moves: np.ndarray
+    blamed: np.ndarray
+
+
+@kernel
+def _check(tree: Tree, c: _Check, start: int, stop: int) -> None:
+    for rank in range(start, stop):
+        leaf = c.leaves[rank]
+        group = tree.group[tree.link[leaf, ARC]]
+        if group == OBSTACLES:
+            continue
+        box = tree.box
+        p = Probe(box[leaf, 0], box[leaf, 1], box[leaf, 2], box[leaf, 3], 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        other, end = -1, tree.group_start[group + 1] if c.everyone else leaf + 1
+        while True:
+            other = next_leaf(tree, p, other + 1, end, tree.group_start[1], tree.group_start[group])
+            if other == end:
+                break
+            if c.moves[leaf] or c.moves[other]:
+                _blame(c.xy, c.to, tree, leaf, other, c.blamed)
+                if other != leaf:
+                    _blame(c.xy, c.to, tree, other, leaf, c.blamed)
+
+
+@kernel
+def _check_bound(
+    source: Arcs, kept: np.ndarray, to: np.ndarray, bound: Bound, blamed: np.ndarray, start: int, stop: int
+) -> None:
+    """A stretch and its moved segment are within a distance of each other if the stretch's vertices are, ends too."""
+    arc, xy = 0, source.xy
+    for n in range(start, stop):
+        i = kept[n]
+        arc = arc_of(source.offsets, i, arc)
+        limit = bound.distance[arc] * bound.distance[arc]
+        kx, ky = scale_at(bound.ground, xy[i, 1])
+        if ((to[n, 0] - xy[i, 0]) * kx) ** 2 + ((to[n, 1] - xy[i, 1]) * ky) ** 2 > limit:
+            blamed[n] = True
+        ends = to[n, 0], to[n, 1], to[n + 1 - source.last[i], 0], to[n + 1 - source.last[i], 1]
+        if not source.last[i] and farthest(xy, i, kept[n + 1], ends, bound.ground)[1] > limit:
+            blamed[n] = blamed[n + 1] = True
+
+
+def beyond_bound(source: Arcs, kept: np.ndarray, to: np.ndarray, bound: Bound, workers: Workers) -> np.ndarray:
+    """Which kept vertices, standing at `to`, take a segment farther from its source than the bound."""
+    blamed = np.zeros(len(kept), bool)
+    if len(bound.distance):
+        workers.run(_check_bound, len(kept), source, kept, to, bound, blamed, weight=2)
+    return blamed
+
+
+class MotionGuard:
+    """Judges moves of the kept vertices from `xy`. Every move must stay in the box to `to`, or `pad` around it."""
+
+    def __init__(
+        self,
+        source: Arcs,
+        kept: np.ndarray,
+        xy: np.ndarray,
+        to: np.ndarray,
+        pad: float,
+        group: np.ndarray | None,
+        workers: Workers,
+    ) -> None:
+        arcs = source._replace(offsets=kept.searchsorted(source.offsets), xy=xy)
+        self._tree, self._xy, self._workers = index(arcs, group, workers, to, pad), xy, workers
+
+    def collisions(self, to: np.ndarray, news: np.ndarray | None = None) -> np.ndarray:
+        """The vertices that take part in a collision: anywhere, or near the vertices that have `news`."""
+        tree = self._tree
+        moves = np.zeros(len(tree.box), bool)
+        moves[leaves_with(tree, moved(self._xy, to))] = True
+        leaves = tree.leaves if news is None else leaves_with(tree, news)
+        check = _Check(self._xy, to, leaves, news is not None, moves, np.zeros(len(to), bool))
+        self._workers.run(_check, len(leaves), tree, check, weight=PIECE_EDGES)
+        return check.blamed
+
+
+def moved(xy: np.ndarray, to: np.ndarray) -> np.ndarray:
+    return (xy[:, 0] != to[:, 0]) | (xy[:, 1] != to[:, 1])

@@ -1,0 +1,112 @@
+"""What only whole rings can tell: their area, and which side of an edge is inside."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..compiler import inlined, inner, kernel
+from ..geometry.paths import SHELL, Paths
+from ..workers import Workers
+from .network import Network
+from .routes import Routes
+
+#: A ring's area may change by this share at most. A cost per arc cannot see that it empties a small patch.
+AREA_SHARE = 0.2003
+LEFT, RIGHT = 1, 2
+
+
+@inlined
+def _triangle(xy: np.ndarray, a: int, b: int, c: int) -> float:
+    """Twice the signed area."""
+    return (xy[b, 0] - xy[a, 0]) * (xy[c, 1] - xy[a, 1]) - (xy[b, 1] - xy[a, 1]) * (xy[c, 0] - xy[a, 0])
+
+
+@inlined
+def _area(xy: np.ndarray, place: np.ndarray, first: int, last: int) -> float:
+    area = 0.0
+    for i in range(first + 1, last):
+        area += _triangle(xy, place[first], place[i], place[i + 1])
+    return area
+
+
+@inner
+def _sweep(
+    xy: np.ndarray, place: np.ndarray, kept: np.ndarray, first: int, last: int, loss: float, room: float, enough: float
+) -> tuple[float, float]:
+    """Find each shortcut's most helpful vertex, and restore it if it gains `enough` and the loss is still too large.
+
+    Returns the remaining loss and the largest gain.
+    """
+    i, most = first, 0.0
+    while i < last and abs(loss) > room:
+        j = i + 1
+        while not kept[j]:
+            j += 1
+        choice, gain, change = -1, 0.0, 0.0
+        for k in range(i + 1, j):
+            area = _triangle(xy, place[i], place[k], place[j])
+            if abs(loss) - abs(loss - area) > gain + 1e-6 * room:
+                choice, gain, change = k, abs(loss) - abs(loss - area), area
+        most = max(most, gain)
+        if gain > enough:
+            kept[choice] = True
+            loss -= change
+        i = j
+    return loss, most
+
+
+@kernel
+def _hold_areas(paths: Paths, routes: Routes, kept: np.ndarray, start: int, stop: int) -> int:
+    xy, place, mended = paths.xy, routes.place, 0
+    for path in range(start, stop):
+        if paths.kind[path] < SHELL:
+            continue
+        first, last = routes.offsets[path], routes.offsets[path + 1] - 1
+        loss = area = _area(xy, place, first, last)
+        before = first
+        for i in range(first + 1, last + 1):
+            if kept[i]:
+                loss -= _triangle(xy, place[first], place[before], place[i])
+                before = i
+        room = AREA_SHARE * abs(area)
+        while abs(loss) > room > 0.0:
+            most = _sweep(xy, place, kept, first, last, loss, room, np.inf)[1]
+            if most <= 0.0:
+                break
+            loss = _sweep(xy, place, kept, first, last, loss, room, 0.73 * most)[0]
+            mended += 1
+    return mended
+
+
+def hold_areas(paths: Paths, network: Network, keep: np.ndarray, workers: Workers) -> np.ndarray:
+    """Restore vertices in `keep` until each ring has its area within bounds. Returns which."""
+    slot, before = network.uses.slot, keep.copy()
+    for _ in range(8):  # A ring's new vertex also changes its neighbour's area.
+        kept = keep.take(slot)
+        if not sum(workers.run(_hold_areas, network.routes.offsets, paths, network.routes, kept)):
+            break
+        keep[slot[kept]] = True
+    return keep > before
+
+
+@kernel
+def _mark_sides(paths: Paths, network: Network, sides: np.ndarray, start: int, stop: int) -> None:
+    routes, uses = network.routes, network.uses
+    for path in range(start, stop):
+        if paths.kind[path] < SHELL:
+            continue
+        first, last = routes.offsets[path], routes.offsets[path + 1] - 1
+        inside_left = (_area(paths.xy, routes.place, first, last) > 0.0) == (paths.kind[path] == SHELL)
+        for i in range(first, last):
+            if uses.step[i]:
+                edge = uses.slot[i] - 1 if uses.step[i] < 0 else uses.slot[i]
+                sides[edge] |= LEFT if inside_left == (uses.step[i] > 0) else RIGHT
+
+
+def outer_edges(paths: Paths, network: Network, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+    """The edges with polygons on one side only, as slots from and to, with the inside on the left."""
+    sides = np.zeros(len(network.arcs.xy), np.int8)
+    workers.run_in_order(_mark_sides, network.routes.offsets, paths, network, sides)
+    edges = ((sides == LEFT) | (sides == RIGHT)).nonzero()[0]
+    backward = sides[edges] == RIGHT
+    return edges + backward, edges + ~backward

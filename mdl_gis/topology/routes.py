@@ -1,0 +1,182 @@
+"""Paths as sequences of places. A place is a distinct XY in a group, named by the first vertex that stands there."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiler import inlined, inner, kernel
+from ..geometry.paths import SHELL, Paths, byte_of, width_of
+from ..workers import Workers
+from .predicates import precedes
+
+
+class Routes(NamedTuple):
+    """One route for each path, without its repeated points, and with the junctions that it was given."""
+
+    offsets: np.ndarray
+    place: np.ndarray
+    #: The source vertex, or `~i` for a vertex put into the edge that leaves source vertex `i`.
+    origin: np.ndarray
+
+
+def hash_table(entries: int) -> np.ndarray:
+    """Zeros for open addressing, at most two thirds full."""
+    return np.zeros(1 << (entries * 3 // 2).bit_length(), np.int32)
+
+
+@inlined
+def hash_of(a: int, b: int) -> int:
+    """Mix two 64-bit numbers. Overflow does no harm: the bits that are used are the same with and without it."""
+    mixed = ((a ^ a >> 32) * 0x2545F4914F6CDD1D + (b ^ b >> 32)) & 0x7FFFFFFFFFFFFFFF
+    return ((mixed ^ mixed >> 31) * 0x5851F42D4C957F2D & 0x7FFFFFFFFFFFFFFF) >> 31
+
+
+@kernel
+def _hash(xy: np.ndarray, bits: np.ndarray, group: np.ndarray, codes: np.ndarray, start: int, stop: int) -> None:
+    for i in range(start, stop):
+        x, y = bits[i, 0] if xy[i, 0] != 0.0 else 0, bits[i, 1] if xy[i, 1] != 0.0 else 0  # -0 is 0.
+        codes[i] = hash_of(x + group[i] * 0x9E3779B1 if len(group) else x, y) & 0x7FFFFFFF
+
+
+@kernel
+def _name_places(
+    xy: np.ndarray, group: np.ndarray, table: np.ndarray, place: np.ndarray, start: int, stop: int
+) -> None:
+    """Replace each vertex's hash code by its place."""
+    mask = len(table) - 1
+    for i in range(start, stop):
+        cell = place[i] & mask
+        while True:
+            seen = table[cell] - 1
+            if seen < 0:
+                table[cell], place[i] = i + 1, i
+                break
+            if xy[seen, 0] == xy[i, 0] and xy[seen, 1] == xy[i, 1] and (len(group) == 0 or group[seen] == group[i]):
+                place[i] = seen
+                break
+            cell = cell + 1 & mask
+
+
+@inner
+def _profile_changes(paths: Paths, path: int, first: int, last: int) -> bool:
+    width = width_of(paths.dimensions[path])
+    for at in range(byte_of(paths, path, first), byte_of(paths, path, last), width):
+        for extra in range(16, width, 8):
+            one, other = paths.doubles[at + extra], paths.doubles[at + width + extra]
+            if one != other and (one == one or other == other):
+                return True
+    return False
+
+
+@kernel
+def _drop_repeats(paths: Paths, place: np.ndarray, frozen: np.ndarray, routes: Routes, start: int, stop: int) -> None:
+    """Of a run at one place keep one vertex, or the first and last where Z or M change along it."""
+    for path in range(start, stop):
+        first, end, out = paths.offsets[path], paths.offsets[path + 1], routes.offsets[path]
+        i = first
+        while i < end and not frozen[path]:
+            last = i
+            while last + 1 < end and place[last + 1] == place[i]:
+                last += 1
+            if last > i and _profile_changes(paths, path, i, last):
+                routes.place[out], routes.origin[out] = place[i], i
+                out += 1
+                i = last
+            routes.place[out], routes.origin[out] = place[i], last if last + 1 == end else i
+            out += 1
+            i = last + 1
+        if out - routes.offsets[path] < (4 if paths.kind[path] >= SHELL else 2):
+            out = routes.offsets[path]  # Frozen, or too few would be left to make a line or ring.
+            for i in range(first, end):
+                routes.place[out], routes.origin[out] = place[i], i
+                out += 1
+        routes.offsets[path + 1] = out
+
+
+def trace(paths: Paths, group: np.ndarray | None, frozen: np.ndarray, workers: Workers) -> Routes:
+    """The route of each path. `group` and `frozen` are given per path."""
+    count = len(paths.xy)
+    groups = np.empty(0, np.int32) if group is None else group.repeat(np.diff(paths.offsets))
+    place = np.empty(count, np.int32)
+    workers.run(_hash, count, paths.xy, paths.xy.view(np.int64), groups, place)
+    workers.run_in_order(_name_places, count, paths.xy, groups, hash_table(count), place)
+    routes = Routes(np.zeros(len(paths.offsets), np.int64), np.empty(count, np.int32), np.empty(count, np.int32))
+    workers.run_in_order(_drop_repeats, paths.offsets, paths, place, frozen, routes)
+    count = routes.offsets[-1]
+    return Routes(routes.offsets, routes.place[:count], routes.origin[:count])
+
+
+@kernel
+def _mark_nodes(
+    routes: Routes, cyclic: np.ndarray, beside: np.ndarray, node: np.ndarray, start: int, stop: int
+) -> None:
+    place = routes.place
+    for path in range(start, stop):
+        first, last = routes.offsets[path], routes.offsets[path + 1] - 1
+        loops = len(cyclic) > 0 and cyclic[path]
+        if not loops:
+            node[place[first]] = node[place[last]] = True
+        for i in range(first if loops else first + 1, last):
+            here, before, after = place[i], place[i - 1 if i > first else last - 1], place[i + 1]
+            low, high = min(before, after), max(before, after)
+            if beside[here, 1] == 0:
+                beside[here, 0], beside[here, 1] = low, high
+            node[here] |= (beside[here, 0] != low) | (beside[here, 1] != high) | (low == high)
+            node[here] |= (before == here) | (after == here)
+
+
+def find_nodes(routes: Routes, places: int, workers: Workers, cyclic: np.ndarray | None = None) -> np.ndarray:
+    """Places where a route ends, rests or turns back, or where two routes part. `cyclic` routes have no ends."""
+    node = np.zeros(places, bool)
+    loops = np.empty(0, bool) if cyclic is None else cyclic
+    workers.run_in_order(_mark_nodes, routes.offsets, routes, loops, np.zeros((places, 2), np.int32), node)
+    return node
+
+
+@inner
+def _corner_of(xy: np.ndarray, place: np.ndarray, first: int, last: int) -> int:
+    """The vertex farthest from the ring's least one: a likely corner, and the same for all who share the ring."""
+    least = first
+    for i in range(first, last):
+        if precedes(xy[place[i], 0], xy[place[i], 1], xy[place[least], 0], xy[place[least], 1]):
+            least = i
+    reach = 0.0
+    for i in range(first, last):
+        reach = max(reach, abs(xy[place[i], 0] - xy[place[least], 0]) + abs(xy[place[i], 1] - xy[place[least], 1]))
+    corner = least
+    for i in range(first, last):
+        x, y = xy[place[i], 0], xy[place[i], 1]
+        far = abs(x - xy[place[least], 0]) + abs(y - xy[place[least], 1]) >= reach * (1 - 1e-6)
+        if far and not precedes(x, y, xy[place[corner], 0], xy[place[corner], 1]):
+            corner = i
+    return corner
+
+
+@kernel
+def _rotate(
+    xy: np.ndarray, routes: Routes, cyclic: np.ndarray, stays: np.ndarray, out: Routes, start: int, stop: int
+) -> None:
+    for path in range(start, stop):
+        first, last = routes.offsets[path], routes.offsets[path + 1] - 1
+        begin = first
+        while cyclic[path] and begin < last and not stays[routes.place[begin]]:
+            begin += 1
+        if begin == first:
+            continue
+        if begin == last:
+            begin = _corner_of(xy, routes.place, first, last)
+        for i in range(last - first + 1):
+            source = first + (begin - first + i) % (last - first)
+            out.place[first + i], out.origin[first + i] = routes.place[source], routes.origin[source]
+
+
+def free_ring_starts(routes: Routes, paths: Paths, locked: np.ndarray, workers: Workers) -> Routes:
+    """Start each ring at a vertex that stays anyway, or else at a corner."""
+    first, last = routes.place[routes.offsets[:-1]], routes.place[routes.offsets[1:] - 1]
+    cyclic = (paths.kind >= SHELL) & (first == last) & (np.diff(routes.offsets) > 3)
+    stays = find_nodes(routes, len(locked), workers, cyclic) | locked
+    rotated = Routes(routes.offsets, routes.place.copy(), routes.origin.copy())
+    workers.run(_rotate, routes.offsets, paths.xy, routes, cyclic, stays, rotated)
+    return rotated
