@@ -1,0 +1,5 @@
+"""The `mdl-simplify` command."""
+
+from .command import main
+
+__all__ = ["main"]

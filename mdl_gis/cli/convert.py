@@ -1,0 +1,121 @@
+"""One run of the command: where it reads and writes, and by which route."""
+
+from __future__ import annotations
+
+import shutil
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from ..errors import MdlError, OptionError
+from ..files import formats, gdal, source
+from ..files.source import Selection
+from ..files.target import Target
+from . import routes
+from .arguments import RASTER, STDIN, STDOUT, library_options, selecting_arguments
+from .simplifier import Simplifier
+from .summary import Summary
+
+#: Below this, a run is over before a bar could be read.
+_LONG_RUN_BYTES = 5_000_000
+
+
+def _target(arguments: Namespace, scratch: Path) -> Target:
+    path, given = Path(arguments.dst), arguments.format
+    if arguments.dst in STDOUT:
+        path, given = scratch / "stdout", given or formats.GEOJSON
+    elif source.is_remote(arguments.dst):
+        raise MdlError(f"the target must be a local file, so that it can be replaced safely, not {arguments.dst}")
+    target = Target(
+        path,
+        formats.choose_driver(given, path),
+        overwrite=arguments.overwrite,
+        update=arguments.update,
+        append=arguments.append,
+        layer_name=arguments.nln,
+        layer_options=dict(arguments.lco),
+        dataset_options=dict(arguments.dsco),
+        preserve_fid=arguments.preserve_fid,
+    )
+    if arguments.dst in STDOUT and target.driver in (formats.SHAPEFILE, "OpenFileGDB", "MapInfo File"):
+        raise OptionError(f"{target.driver} is several files, so it cannot go to stdout")
+    return target
+
+
+def _report(arguments: Namespace, target: Target) -> Target | None:
+    if arguments.report is None:
+        return None
+    report = Target(Path(arguments.report), "HTML", overwrite=True)
+    if report.path.suffix.lower() not in (".html", ".htm") or report.path.resolve() == target.path.resolve():
+        raise OptionError(f"--report must name an .html file of its own, not {arguments.report}")
+    if report.path.exists() and not (target.overwrite or target.update or target.append):
+        raise MdlError(f"{report.path} exists: give -overwrite to replace it")
+    report.check()
+    return report
+
+
+def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path]:
+    target, path = simplifier.target, Path(name)
+    selection = Selection(
+        arguments.layers,
+        selecting_arguments(arguments),
+        [f"{option}={value}" for option, value in arguments.oo],
+        sql_ids=target.preserve_fid or target.driver in formats.DATABASES,
+    )
+    tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
+    if source.is_raster(name):
+        return routes.raster_to_layers(name, selection, tracing, simplifier)
+    if tracing:
+        raise OptionError(f"--{next(iter(tracing))} is for a raster, and {arguments.src} is not one")
+    creation = target.layer_options or target.dataset_options
+    as_it_stands = not (selection.arguments or selection.open_options or creation or target.extends)
+    if path.is_file() and target.driver in (formats.GPX, formats.GEOJSON):
+        by_suffix = {".gpx": formats.GPX, ".geojson": formats.GEOJSON}.get(path.suffix.lower())
+        driver = gdal.identify(str(path.absolute())) or by_suffix
+        if driver == target.driver == formats.GPX:
+            if not as_it_stands or target.layer_name or set(selection.layers) - {"tracks"}:
+                raise OptionError("GPX to GPX only drops track points: it takes no layer, filter or option of GDAL's")
+            source.locate(name, limited=True)
+            return routes.gpx_to_gpx(path, arguments.src, simplifier)
+        if driver == target.driver and as_it_stands and not (selection.layers or target.preserve_fid):
+            source.locate(name, limited=True)
+            return routes.geojson_to_geojson(path, arguments.src, simplifier)
+    return routes.layers_to_layers(name, selection, simplifier)
+
+
+def convert(arguments: Namespace) -> Summary:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch, name = Path(folder), arguments.src
+        target = _target(arguments, scratch)
+        target.check()
+        report = _report(arguments, target)
+        given = library_options(arguments)
+        for other in [*given.get("barriers", ()), *([given["mask"]] if "mask" in given else [])]:
+            if target.is_part_of(Path(other)) and not (target.is_database and target.layer_name):
+                raise MdlError(f"{target.path} holds the barriers or the mask: write to another file")
+        if name in STDIN:
+            name = str(scratch / "stdin")
+            with open(name, "wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+        size = formats.file_size(Path(name))
+        long_run = size > _LONG_RUN_BYTES or source.is_raster(name)
+        given["progress"] = not arguments.quiet and (arguments.progress or (sys.stderr.isatty() and long_run))
+        simplifier = Simplifier(given, target)
+        try:
+            written = _route(arguments, name, simplifier)
+        except MdlError as error:
+            # The scratch folder's name means nothing to the user.
+            raise type(error)(str(error).replace(str(scratch / "std"), "std")) from error
+        summary = simplifier.summary
+        summary.bytes_before, summary.bytes_after = size, sum(map(formats.file_size, written))
+        if arguments.dst in STDOUT:
+            with target.path.open("rb") as result:
+                shutil.copyfileobj(result, sys.stdout.buffer)
+            sys.stdout.flush()
+    if report:
+        from ..explanation.report import write_report
+
+        with report.staged() as staged:
+            write_report(staged, [(", ".join(names), outcome) for names, outcome in summary.groups])
+    return summary

@@ -1,0 +1,118 @@
+"""The ways from a source to a target: layers, a raster, and two formats that are edited as they stand."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyproj
+
+from .. import classes, features, raster
+from ..errors import MdlError, OptionError
+from ..files import formats, geojson, gpx, styles, writing
+from ..files.layer import Layer
+from ..files.source import Selection, Source, read_source, select
+from ..files.target import Target
+from .simplifier import Simplifier
+
+
+def _parts(layers: Sequence[Layer], target: Target) -> list[tuple[Target, list[Layer]]]:
+    """Each file to write, with its layers."""
+    writing.check_layers(layers, target)
+    if not target.is_folder:
+        return [(target, list(layers))]
+    if target.layer_name:
+        return [(target.in_folder(target.layer_name), list(layers))]
+    return [(target.in_folder(layer.name), [layer]) for layer in layers]
+
+
+def _refuse_source_as_target(source: Source, name: str, target: Target) -> None:
+    if not target.is_part_of(Path(name)):
+        return
+    if not target.is_database:
+        raise MdlError(f"{target.path} is the source: write to another file")
+    if target.layer_name is None or target.layer_name.lower() in map(str.lower, source.names):
+        raise MdlError(f"{target.path} is the source: write to another file, or to another layer with -nln")
+
+
+def _simplify_and_write(
+    source: Source, name: str, simplifier: Simplifier, *settings: Any
+) -> tuple[list[Layer], list[Path]]:
+    target = simplifier.target
+    layers = [writing.prepare(layer, target) for layer in source.layers]
+    parts = _parts(layers, target)
+    for part, _ in parts:
+        _refuse_source_as_target(source, name, part)
+        if part.path.parent.exists():
+            part.check()
+    simplifier.layers(layers, *settings)
+    if target.is_folder:
+        target.path.mkdir(exist_ok=True)
+    # No file is moved into place until all are written.
+    with ExitStack() as stack:
+        for part, its_layers in parts:
+            staged = stack.enter_context(part.staged())
+            writing.write_layers(its_layers, source.styles, part, staged)
+            if len(layers) == 1 and not part.extends:
+                styles.copy_file(Path(name), part.path, staged)
+    return layers, [part.path for part, _ in parts]
+
+
+def layers_to_layers(name: str, selection: Selection, simplifier: Simplifier) -> list[Path]:
+    """Returns the files that it wrote, as all routes do."""
+    return _simplify_and_write(read_source(name, selection), name, simplifier)[1]
+
+
+def raster_to_layers(name: str, selection: Selection, tracing: Mapping[str, Any], simplifier: Simplifier) -> list[Path]:
+    traced = raster.trace(name, **tracing)
+    crs = traced.crs and pyproj.CRS(traced.crs)
+    whole = Layer(Path(name).stem, pa.table({raster.VALUE: traced.values}), traced.wkb, crs)
+    layer = writing.prepare(select(whole, selection, name), simplifier.target)
+    start = layer.wkb
+    # Reprojected polygons are off the raster's grid, and the engine finds where it went.
+    lon_lat = formats.needs_lon_lat(simplifier.target.driver, simplifier.target.layer_options)
+    moved = "-t_srs" in selection.arguments or (lon_lat and layer.crs != crs)
+    grid = None if moved else traced.grid
+    (layer,), written = _simplify_and_write(Source([layer]), name, simplifier, classes.DEFAULTS, grid)
+    if start is not None and layer.wkb is not None and not selection.filters:
+        before = classes.pixel_areas(traced.wkb, traced.grid)
+        after = classes.pixel_areas(layer.wkb, traced.grid)
+        if moved:
+            after *= before / classes.pixel_areas(start, traced.grid)
+        simplifier.summary.classes = classes.class_areas(traced.counts, traced.values, before, after)
+        simplifier.summary.hint = classes.sieve_hint(before)
+    return written
+
+
+def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
+    target = simplifier.target
+    _refuse_source_as_target(Source([]), str(path), target)
+    document = geojson.Document(path, name)
+    wkb = features.features_to_wkb(document.features)
+    columns = features.property_columns(document.features, simplifier.given)
+    outcome = simplifier.run([path.stem], wkb, document.crs(), columns)
+    wkb, turned = geojson.right_handed(outcome.wkb)
+    if target.layer_name:
+        document.root["name"] = target.layer_name
+    with target.staged() as staged:
+        document.write(staged, wkb, outcome.changed | turned)
+        styles.copy_file(path, target.path, staged)
+    return [target.path]
+
+
+def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
+    target = simplifier.target
+    _refuse_source_as_target(Source([]), str(path), target)
+    for option in ("fit", "precision"):
+        if simplifier.given.get(option):
+            raise OptionError(f"GPX to GPX only drops track points, and {option} would move them")
+    tracks = gpx.Tracks(path, name)
+    outcome = simplifier.run(["tracks"], tracks.wkb(), pyproj.CRS("EPSG:4326"), {}, {"use_z": True, "use_m": True})
+    with target.staged() as staged:
+        written = tracks.write(staged, np.asarray(outcome.kept))
+    simplifier.summary.unwritten = len(outcome.kept) - written
+    return [target.path]

@@ -1,0 +1,118 @@
+"""From the command's words to the engine: files become geometries, names become columns, layers share a topology."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..classes import Grid
+from ..errors import GeometryError, OptionError
+from ..files import formats, ogr
+from ..files.layer import Layer, is_curved, type_codes
+from ..files.source import Selection, read_source
+from ..files.target import Target
+from ..geometry.shapes import from_wkb
+from ..geometry.wkb import Wkb
+from ..options import PER_FEATURE, SPECS, Options
+from .summary import Summary
+
+if TYPE_CHECKING:
+    from ..engine import Outcome
+
+
+def _same(first: Any, second: Any) -> bool:
+    return first is second or (None not in (first, second) and first.equals(second, ignore_axis_order=True))
+
+
+def _geometries(path: str, crs: Any) -> np.ndarray:
+    """All geometries of a file, in `crs`."""
+    found = [np.empty(0, object)]
+    for layer in read_source(path, Selection()).layers:
+        if layer.wkb is not None:
+            arguments = ["-nlt", "CONVERT_TO_LINEAR"] * bool(is_curved(type_codes(layer.wkb)).any())
+            if crs and layer.crs and not _same(crs, layer.crs):
+                arguments += ["-t_srs", crs.to_wkt()]
+            wkb = ogr.translate(layer, arguments).wkb if arguments else layer.wkb
+            found.append(from_wkb(wkb or layer.wkb))
+    return np.concatenate(found)
+
+
+def _columns(layers: Sequence[Layer], given: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """The fields that options name, through all the layers."""
+    columns = {}
+    for option in PER_FEATURE:
+        name = given.get(option)
+        lacking = [layer.name for layer in layers if name not in layer.fields.column_names]
+        if len(lacking) < len(layers):
+            if lacking:
+                raise OptionError(f"{option}: the layer {lacking[0]!r} has no field {name!r}")
+            parts = [layer.fields[name] for layer in layers]
+            if option == "mask":
+                # Shapefiles hold a flag as a number, and an empty one means no.
+                parts = [x if pa.types.is_string(x.type) else x.cast(pa.bool_()).fill_null(False) for x in parts]
+            columns[str(name)] = np.concatenate([part.to_numpy() for part in parts])
+    return columns
+
+
+class Simplifier:
+    """Runs the engine with the command's options, and keeps the outcomes for the summary."""
+
+    def __init__(self, given: Mapping[str, Any], target: Target) -> None:
+        self.given, self.target = given, target
+        self.summary = Summary()
+
+    def _precision(self, crs: Any) -> Any:
+        """What the format will round to, so that the engine does it first, under the guard."""
+        asked = self.given.get("precision")
+        grid = formats.rounding(self.target.driver, self.target.layer_options, bool(crs and crs.is_geographic))
+        if grid is None or asked is None:
+            return asked or grid
+        size, metres = SPECS["precision"].parse("precision", asked)
+        if metres or round(size / grid) < 1 or abs(size / grid - round(size / grid)) > 1e-6:
+            raise OptionError(f"{self.target.driver} rounds to {grid:g} here, so precision must be a multiple of that")
+        return asked
+
+    def run(
+        self,
+        names: list[str],
+        wkb: Wkb,
+        crs: Any,
+        columns: Mapping[str, np.ndarray],
+        defaults: Mapping[str, Any] | None = None,
+        grid: Grid | None = None,
+    ) -> Outcome:
+        from ..engine import simplify_wkb
+
+        given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
+        if "barriers" in given:
+            given["barriers"] = [_geometries(path, crs) for path in given["barriers"]]
+        if "mask" in given and given["mask"] not in columns:
+            if not os.path.exists(given["mask"]):
+                raise OptionError(f"mask: there is no file or field {given['mask']!r}")
+            given["mask"] = _geometries(given["mask"], crs)
+        try:
+            outcome = simplify_wkb(wkb, Options.parse(given, columns), grid=grid)
+        except GeometryError as error:
+            raise GeometryError(f"{' + '.join(names)}: {error}") from error
+        self.summary.groups.append((names, outcome))
+        return outcome
+
+    def layers(
+        self, layers: Sequence[Layer], defaults: Mapping[str, Any] | None = None, grid: Grid | None = None
+    ) -> None:
+        """Replace the layers' geometry, with one topology across those that share a CRS."""
+        waiting = [layer for layer in layers if layer.wkb is not None and len(layer) and layer.takes_part]
+        while waiting:
+            crs = waiting[0].crs
+            group = [layer for layer in waiting if _same(layer.crs, crs)]
+            waiting = [layer for layer in waiting if not _same(layer.crs, crs)]
+            wkb = Wkb.concat([layer.wkb for layer in group if layer.wkb is not None])
+            outcome = self.run([x.name for x in group], wkb, crs, _columns(group, self.given), defaults, grid)
+            stop = 0
+            for layer in group:
+                start, stop = stop, stop + len(layer)
+                layer.wkb = outcome.wkb.rows(start, stop)

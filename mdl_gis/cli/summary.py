@@ -1,0 +1,87 @@
+"""What a run did, as a line for people and as a record for scripts."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..classes import ClassArea
+    from ..engine import Outcome
+
+#: A label image has thousands. `--json` lists them all.
+_MOST_CLASS_LINES = 50
+
+
+def _size(count: int) -> str:
+    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:.1f} {unit}"
+    return f"{count} B"
+
+
+def _length(value: float, unit: str) -> str:
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@dataclass
+class Summary:
+    #: For each group of layers with one topology: their names, and the engine's outcome.
+    groups: list[tuple[list[str], Outcome]] = field(default_factory=list)
+    bytes_before: int = 0
+    bytes_after: int = 0
+    classes: list[ClassArea] = field(default_factory=list)
+    hint: str | None = None
+    #: Vertices that the engine put in at junctions and the file does not have.
+    unwritten: int = 0
+
+    def as_dict(self) -> dict[str, Any]:
+        """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
+        groups = [
+            {"layers": names, **{key: _finite(value) for key, value in asdict(outcome.summary).items()}}
+            for names, outcome in self.groups
+        ]
+        counted = ("features", "vertices_before", "vertices_after", "restored", "healed", "defects", "curves")
+        totals = {key: sum(group[key] for group in groups) for key in counted}
+        totals["vertices_after"] -= self.unwritten
+        unit = max(groups, key=lambda group: group["vertices_before"])["unit"] if groups else None
+        alike = [group for group in groups if group["unit"] == unit]
+        return {
+            **totals,
+            "bytes_before": self.bytes_before,
+            "bytes_after": self.bytes_after,
+            "resolutions": [size for group in alike for size in group["resolutions"]],
+            "max_deviation": max((group["max_deviation"] or 0.0 for group in alike), default=0.0),
+            "unit": unit,
+            "groups": groups,
+            "classes": [row._asdict() for row in self.classes],
+            "hint": self.hint,
+        }
+
+    def lines(self) -> list[str]:
+        """A raster's classes, then the one line that every run ends with."""
+        record = self.as_dict()
+        before, after, groups = record["vertices_before"], record["vertices_after"], record["groups"]
+        parts = [f"{before:,} -> {after:,} vertices" + (f" ({after / before:.1%})" if before else "")]
+        parts.append(f"{_size(self.bytes_before)} -> " * bool(self.bytes_before) + _size(self.bytes_after))
+        if before:
+            sizes = [_length(size, group["unit"]) for group in groups for size in group["resolutions"][:1]]
+            parts.append(f"resolution {' and '.join(dict.fromkeys(sizes))}" if sizes else "no pixel grid")
+            largest: dict[str, float] = {}
+            for group in groups:
+                largest[group["unit"]] = max(largest.get(group["unit"], 0.0), group["max_deviation"] or 0.0)
+            parts.append("largest deviation " + " and ".join(_length(size, unit) for unit, size in largest.items()))
+            parts.append(f"{record['defects']:,} defects held")
+        for key, words in (("healed", "borders healed"), ("curves", "curves untouched")):
+            if record[key]:
+                parts.append(f"{record[key]:,} {words}")
+        rows = [str(row) for row in self.classes[:_MOST_CLASS_LINES]]
+        if len(self.classes) > len(rows):
+            rows.append(f"and {len(self.classes) - len(rows):,} more classes, which --json lists")
+        return [*rows, *([f"{self.hint} (--sieve)"] if self.hint else []), ", ".join(parts)]

@@ -1,0 +1,77 @@
+"""GeoJSON as a document. GDAL would give each property one type, and trim the last digits of coordinates."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+
+from ..errors import MdlError
+from ..features import bounding_box, with_geometries
+from ..geometry.wkb import Wkb
+from .layer import to_arrow, type_codes
+
+
+class Document:
+    """A FeatureCollection, a single Feature or a bare geometry, with every member that it came with."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        try:
+            self.root = json.loads(path.read_bytes())
+        except ValueError as error:
+            raise MdlError(f"cannot read {name}: it is not valid JSON: {error}") from error
+        self._kind = self.root.get("type") if isinstance(self.root, dict) else None
+        if self._kind == "FeatureCollection" and isinstance(self.root.get("features"), list):
+            self.features = self.root["features"]
+        elif self._kind == "Feature":
+            self.features = [self.root]
+        elif self._kind and ("coordinates" in self.root or "geometries" in self.root):
+            self.features = [{"geometry": self.root}]
+        else:
+            raise MdlError(f"cannot read {name}: it is JSON, but not a FeatureCollection, a Feature or a geometry")
+
+    def crs(self) -> pyproj.CRS | None:
+        """Lon/lat, unless the `crs` member of the 2008 standard names another."""
+        member = self.root.get("crs") or {"properties": {"name": "OGC:CRS84"}}
+        try:
+            properties = member["properties"]
+            return pyproj.CRS.from_user_input(properties.get("name") or properties["code"])
+        except (pyproj.exceptions.CRSError, AttributeError, KeyError, TypeError) as error:
+            raise MdlError(f"the crs member {json.dumps(member)} names no known CRS") from error
+
+    def write(self, path: Path, wkb: Wkb, changed: np.ndarray) -> None:
+        """Write it, one feature a line, with new geometry for those of its last `len(wkb)` features that changed."""
+        first = len(self.features) - len(wkb)
+        features = self.features[:first] + with_geometries(self.features[first:], wkb, changed)
+        # The replacement writes a lone surrogate as the escape that it was read from.
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            if self._kind != "FeatureCollection":
+                file.write(_dump(features[0] if self._kind == "Feature" else features[0]["geometry"]) + "\n")
+                return
+            members = {key: value for key, value in self.root.items() if key != "features"}
+            if members.get("bbox") and changed.any():
+                members["bbox"] = bounding_box((feature.get("geometry") for feature in features), members["bbox"])
+            file.write(_dump(members)[:-1] + ',"features":[\n' + ",\n".join(map(_dump, features)) + "\n]}\n")
+
+
+def _dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def right_handed(wkb: Wkb) -> tuple[Wkb, np.ndarray]:
+    """Outer rings counterclockwise and holes clockwise, as RFC 7946 asks, and which features had to turn."""
+    blobs = to_arrow(wkb).to_numpy(zero_copy_only=False)
+    rows = np.flatnonzero(np.isin(type_codes(wkb) % 1000, (3, 6, 7)))
+    shapes = shapely.from_wkb(blobs[rows], on_invalid="ignore")
+    before, after = (
+        shapely.to_wkb(geometries, byte_order=1, flavor="iso")
+        for geometries in (shapes, shapely.orient_polygons(shapes))
+    )
+    turned = np.zeros(len(wkb), bool)
+    turned[rows] = before != after
+    blobs[turned] = after[turned[rows]]
+    return Wkb.from_list(blobs), turned

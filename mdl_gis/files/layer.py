@@ -1,0 +1,81 @@
+"""A layer on its way from one file to another: its geometry as WKB, and all else as an Arrow table."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from ..geometry.wkb import Wkb
+
+if TYPE_CHECKING:
+    from .gdal import Dataset
+
+
+@dataclass
+class Layer:
+    name: str
+    fields: pa.Table
+    #: None for a table without geometry.
+    wkb: Wkb | None
+    crs: Any
+    geometry_name: str = "geometry"
+    fids: np.ndarray | None = None
+    #: What the source calls its feature ids. Empty if it stores none and merely counts rows.
+    fid_name: str = ""
+    #: One GDAL layer in memory with the exact field definitions, or None if the layer did not come through GDAL.
+    template: Dataset | None = None
+    #: Whether the template also holds the features, with what Arrow cannot carry: styles and foreign members.
+    filled: bool = False
+    #: The character set that a Shapefile declares. Empty if it declares none, None for other formats.
+    encoding: str | None = None
+    #: A GeoParquet source's own schema.
+    schema: pa.Schema | None = None
+    #: Whether its geometry goes to the engine.
+    takes_part: bool = True
+
+    def __len__(self) -> int:
+        return self.fields.num_rows if self.wkb is None else len(self.wkb)
+
+
+def from_arrow(column: pa.ChunkedArray) -> Wkb:
+    """The buffers of a binary column, copied only to join its chunks."""
+    chunks = []
+    for chunk in column.chunks:
+        binary = getattr(chunk, "storage", chunk).cast(pa.large_binary())
+        if binary.null_count:
+            binary = binary.fill_null(b"")
+        _, offsets, data = binary.buffers()
+        whole = Wkb(np.frombuffer(data or b"", np.uint8), np.frombuffer(offsets, np.int64))
+        chunks.append(whole.rows(binary.offset, binary.offset + len(binary)))
+    return Wkb.concat(chunks)
+
+
+def to_arrow(wkb: Wkb) -> pa.Array:
+    present = np.packbits(np.diff(wkb.offsets) > 0, bitorder="little")
+    buffers = [pa.py_buffer(np.ascontiguousarray(part)) for part in (present, wkb.offsets, wkb.data)]
+    return pa.Array.from_buffers(pa.large_binary(), len(wkb), buffers)
+
+
+def type_codes(wkb: Wkb) -> np.ndarray:
+    """Each feature's ISO type, such as 1003 for a polygon with Z: 0 if it is missing, -1 in another dialect."""
+    codes = np.zeros(len(wkb), np.int64)
+    present = np.diff(wkb.offsets) >= 5
+    starts = wkb.offsets[:-1][present]
+    found = wkb.data[starts[:, None] + np.arange(1, 5)].view("<u4").ravel().astype(np.int64)
+    codes[present] = np.where((wkb.data[starts] == 1) & (found < 4000), found, -1)
+    return codes
+
+
+def has_z(codes: np.ndarray) -> bool:
+    return bool(np.isin(codes // 1000, (1, 3)).any())
+
+
+def has_m(codes: np.ndarray) -> bool:
+    return bool((codes >= 2000).any())
+
+
+def is_curved(codes: np.ndarray) -> np.ndarray:
+    return (codes % 1000 >= 8) & (codes % 1000 <= 14)

@@ -1,0 +1,174 @@
+"""Between a GDAL layer and a `Layer`, by Arrow's C interface."""
+
+from __future__ import annotations
+
+import ctypes
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyproj
+
+from ..errors import MdlError
+from .gdal import Dataset, api, checked, configured, strings, text
+from .layer import Layer, from_arrow, to_arrow, type_codes
+
+_WKB = {b"ARROW:extension:name": b"ogc.wkb"}
+_FID = "OGC_FID"
+_NO_GEOMETRY = 100
+_OLD_Z_FLAG = 0x80000000
+
+
+def _struct() -> Any:
+    """Room for an ArrowSchema, ArrowArray or ArrowArrayStream."""
+    return (ctypes.c_int64 * 10)()
+
+
+def only_layer(dataset: Dataset) -> int:
+    (handle,) = dataset.layers().values()
+    return handle
+
+
+def layer_crs(handle: int) -> pyproj.CRS | None:
+    reference = api.OGR_L_GetSpatialRef(handle)
+    if not reference:
+        return None
+    wkt = ctypes.c_char_p()
+    api.OSRExportToWktEx(reference, ctypes.byref(wkt), strings("FORMAT=WKT2_2019"))
+    crs = pyproj.CRS(text(wkt.value))
+    api.VSIFree(wkt)
+    # GeoPackage's two placeholders for having none.
+    return None if crs.name.lower() in ("undefined geographic srs", "undefined cartesian srs") else crs
+
+
+def field_names(handle: int) -> list[str]:
+    definition = api.OGR_L_GetLayerDefn(handle)
+    count = api.OGR_FD_GetFieldCount(definition)
+    return [text(api.OGR_Fld_GetNameRef(api.OGR_FD_GetFieldDefn(definition, index))) for index in range(count)]
+
+
+def declared_type(handle: int) -> int:
+    """The layer's geometry type without Z or M: 0 for any."""
+    return (api.OGR_L_GetGeomType(handle) & ~_OLD_Z_FLAG) % 1000
+
+
+def _has_json_id(handle: int, fid: int) -> bool:
+    feature = api.OGR_L_GetFeature(handle, fid)
+    native = api.OGR_F_GetNativeData(feature)
+    api.OGR_F_Destroy(feature)
+    return bool(native) and isinstance(json.loads(native.decode(errors="replace")).get("id"), int)
+
+
+def read_layer(handle: int, template: Dataset, filled: bool) -> Layer:
+    """Read all features of `handle`. `template` is a copy of it, which has the features too if `filled`."""
+    name = text(api.OGR_L_GetName(handle))
+    stream = _struct()
+    # FlatGeobuf's own Arrow reader takes signed bytes for unsigned.
+    with checked(f"read {template.name}"), configured({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES"}):
+        # As text, each time keeps its own zone.
+        api.OGR_L_GetArrowStream(handle, stream, strings("DATETIME_AS_STRING=YES", "GEOMETRY_METADATA_ENCODING=OGC"))
+        with pa.RecordBatchReader._import_from_c(ctypes.addressof(stream)) as reader:
+            table = reader.read_all()
+    fids = table.column(0).to_numpy()
+    table = table.remove_column(0)
+    for index, column in enumerate(table.schema):
+        # GDAL presents a coded domain as a dictionary, whose indices are the field's values.
+        if pa.types.is_dictionary(column.type):
+            codes = pa.chunked_array([chunk.indices for chunk in table[index].chunks], column.type.index_type)
+            table = table.set_column(index, column.with_type(codes.type), codes)
+    layer = Layer(name, table, None, layer_crs(handle), fids=fids, template=template, filled=filled)
+    layer.fid_name = text(api.OGR_L_GetFIDColumn(handle))
+    if filled and len(fids) and _has_json_id(handle, int(fids[0])):
+        layer.fid_name = layer.fid_name or "id"
+    if declared_type(handle) != _NO_GEOMETRY:
+        index = len(field_names(handle))
+        if table.num_columns > index and table.field(index).metadata.items() >= _WKB.items():
+            layer.geometry_name, layer.wkb = table.field(index).name, from_arrow(table[index])
+            layer.fields = table.remove_column(index)
+    return layer
+
+
+def _create(layer: Layer) -> Dataset:
+    """An empty GDAL layer for a table that came from elsewhere."""
+    dataset = Dataset.in_memory(layer.name)
+    kinds = np.setdiff1d(type_codes(layer.wkb), (0,)) if layer.wkb is not None else [_NO_GEOMETRY]
+    kind = int(kinds[0]) if len(kinds) == 1 and kinds[0] > 0 else 0
+    reference = api.OSRNewSpatialReference(layer.crs.to_wkt().encode()) if layer.crs else None
+    if reference:
+        api.OSRSetAxisMappingStrategy(reference, 0)  # x is east, whatever the authority says
+    handle = api.GDALDatasetCreateLayer(dataset.handle, layer.name.encode(), reference, kind, None)
+    if reference:
+        api.OSRRelease(reference)
+    for column in layer.fields.schema:
+        schema = _struct()
+        column._export_to_c(ctypes.addressof(schema))
+        with checked(f"convert the field {column.name!r}"):
+            api.OGR_L_CreateFieldFromArrowSchema(handle, schema, None)
+        pa.Field._import_from_c(ctypes.addressof(schema))  # releases it
+    return dataset
+
+
+def _write_rows(layer: Layer, handle: int) -> None:
+    columns, schema = list(layer.fields.columns), list(layer.fields.schema)
+    fids = np.arange(len(layer)) if layer.fids is None else layer.fids
+    fid_name = _FID + "_" * max(map(len, layer.fields.column_names), default=0)
+    columns.append(pa.array(fids))
+    schema.append(pa.field(fid_name, pa.int64()))
+    if layer.wkb is not None:
+        columns.append(to_arrow(layer.wkb))
+        schema.append(pa.field(layer.geometry_name, pa.large_binary(), metadata=_WKB))
+    for batch in pa.table(columns, schema=pa.schema(schema)).to_batches():
+        array, description = _struct(), _struct()
+        batch._export_to_c(ctypes.addressof(array), ctypes.addressof(description))
+        with checked(f"convert the layer {layer.name!r}"):
+            written = api.OGR_L_WriteArrowBatch(handle, description, array, strings(f"FID={fid_name}"))
+        pa.RecordBatch._import_from_c(ctypes.addressof(array), ctypes.addressof(description))  # releases them
+        if not written:
+            raise MdlError(f"cannot convert the layer {layer.name!r}")
+
+
+def _replace_geometries(layer: Layer, handle: int) -> None:
+    """Feature by feature, which only text formats need: parsing them took far longer."""
+    if layer.wkb is None or layer.fids is None:
+        return
+    geometry = ctypes.c_void_p()
+    with checked(f"convert the layer {layer.name!r}"):
+        for fid, blob in zip(layer.fids.tolist(), layer.wkb.to_list()):
+            if blob:
+                feature = api.OGR_L_GetFeature(handle, fid)
+                api.OGR_G_CreateFromWkbEx(blob, api.OGR_L_GetSpatialRef(handle), ctypes.byref(geometry), len(blob))
+                api.OGR_F_SetGeometryDirectly(feature, geometry)
+                api.OGR_L_SetFeature(handle, feature)
+                api.OGR_F_Destroy(feature)
+
+
+def to_dataset(layer: Layer) -> Dataset:
+    """The layer as a GDAL dataset in memory. This uses up its template."""
+    dataset, layer.template = layer.template or _create(layer), None
+    (_replace_geometries if layer.filled else _write_rows)(layer, only_layer(dataset))
+    return dataset
+
+
+def copy_layer(source: Dataset, arguments: Sequence[str]) -> Layer:
+    """The one layer that ogr2ogr makes of `source` with these arguments."""
+    copy = Dataset.in_memory(source.name)
+    copy.copy_from(source, arguments, f"read {source.name}")
+    return read_layer(only_layer(copy), copy, filled=True)
+
+
+def translate(layer: Layer, arguments: Sequence[str]) -> Layer:
+    """Put a layer that is already in memory through ogr2ogr."""
+    if "-sql" in arguments:
+        return copy_layer(to_dataset(layer), arguments)
+    if layer.template:
+        result = copy_layer(to_dataset(layer), ["-preserve_fid", *arguments])
+        return replace(result, fid_name=layer.fid_name, encoding=layer.encoding, takes_part=layer.takes_part)
+    # GDAL has fewer types than Arrow, so it only chooses the rows and columns.
+    needed = layer.fields if {"-where", "-select"} & set(arguments) else pa.table({})
+    result = copy_layer(to_dataset(replace(layer, fields=needed, fids=None)), ["-preserve_fid", *arguments])
+    fields = layer.fields.select(result.fields.column_names) if "-select" in arguments else layer.fields
+    rows = fields.take(result.fids) if fields.num_columns else fields
+    return replace(layer, fields=rows, wkb=result.wkb, crs=result.crs)

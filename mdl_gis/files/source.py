@@ -1,0 +1,181 @@
+"""Reading a vector source, with ogr2ogr's ways of choosing and reprojecting."""
+
+from __future__ import annotations
+
+import os
+import re
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+import pyarrow as pa
+
+from ..errors import MdlError
+from . import formats, gdal, ogr, parquet
+from .gdal import Dataset
+from .layer import Layer, type_codes
+from .styles import STYLES
+
+#: Every layer is held in memory, several times over while it is simplified.
+MAX_BYTES = 4_000_000_000
+#: rasterio's GDAL reads these, whether or not pyogrio's does.
+_RASTER_SUFFIXES = (".tif", ".tiff", ".img", ".jp2", ".png", ".nc", ".asc")
+#: GDAL shows each GPX point twice: in its line, and here with its time.
+_GPX_POINTS = ("track_points", "route_points")
+
+
+@dataclass
+class Selection:
+    """What to take from a source."""
+
+    layers: Sequence[str] = ()
+    #: ogr2ogr's own arguments, such as ["-where", "area > 5", "-t_srs", "EPSG:3857"].
+    arguments: Sequence[str] = ()
+    open_options: Sequence[str] = ()
+    #: Whether the rows of `-sql` keep their ids, which also puts them in the order of their ids.
+    sql_ids: bool = False
+
+    @property
+    def filters(self) -> bool:
+        return bool({"-where", "-spat", "-sql"} & set(self.arguments))
+
+
+@dataclass
+class Source:
+    layers: list[Layer]
+    #: QGIS's table of saved styles.
+    styles: Layer | None = None
+    #: The names of the layers that were read, or with `-sql` may have been.
+    names: list[str] = field(default_factory=list)
+
+
+def is_remote(name: str) -> bool:
+    """Whether a name is one of GDAL's own: a URL, a connection string or a virtual path."""
+    return not os.path.exists(name) and bool(re.match(r"/vsi|\w{2,}:", name))
+
+
+def is_raster(name: str) -> bool:
+    """Whether a source is a raster. A GeoPackage with both tiles and features is taken for its features."""
+    if name.lower().endswith(_RASTER_SUFFIXES):
+        return True
+    if not os.path.isfile(name) or not gdal.identify(os.path.abspath(name), raster=True):
+        return False
+    try:
+        return not Dataset.open(os.path.abspath(name), name).layers()
+    except MdlError:
+        return not gdal.identify(os.path.abspath(name))
+
+
+def locate(name: str, *, limited: bool) -> str:
+    """The name by which GDAL opens a source that is there, complete and, if `limited`, not too large."""
+    path, size = _unpacked(name)
+    if limited and size > MAX_BYTES:
+        raise MdlError(
+            f"{name} holds {size / 1e9:,.1f} GB, and the limit is {MAX_BYTES / 1e9:g} GB: "
+            "take a part of it with -where or -spat, or split it"
+        )
+    return path
+
+
+def _unpacked(name: str) -> tuple[str, int]:
+    """The name by which GDAL opens a source, and its size unpacked."""
+    path = Path(name)
+    if is_remote(name):
+        return name, 0
+    if not path.exists():
+        raise MdlError(f"{name}: no such file")
+    if path.is_file() and path.stat().st_size == 0:
+        raise MdlError(f"{name} is empty")
+    if path.suffix.lower() not in (".zip", ".shz"):
+        if path.suffix.lower() == ".shp" and ".shx" not in [
+            file.suffix.lower() for file in formats.dataset_files(path)
+        ]:
+            raise MdlError(f"{name} is incomplete: its index {path.stem}.shx is missing")
+        return str(path.absolute()), formats.file_size(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = {PurePosixPath(member.filename): member.file_size for member in archive.infolist()}
+    except zipfile.BadZipFile as error:
+        raise MdlError(f"{name} is not a zip file, or is cut short") from error
+    files = [member for member in members if not member.name.startswith("._")]
+    folders = {member.parent for member in files if member.suffix.lower() in (".shp", ".gdbtable")}
+    if len(folders) > 1:
+        raise MdlError(f"{name} has layers in several folders: name one, as in /vsizip/{name}/{min(folders)}")
+    inside = folders.pop() if folders else (files[0] if len(files) == 1 else "")
+    return str(PurePosixPath(f"/vsizip/{{{path.absolute().as_posix()}}}") / inside), sum(members.values())
+
+
+def choose_layers(available: Sequence[str], wanted: Sequence[str], name: str) -> list[str]:
+    """As in GDAL, a layer's name may be given in any case."""
+    folded = {layer.lower(): layer for layer in available}
+    for layer in wanted:
+        if layer.lower() not in folded:
+            raise MdlError(f"{name} has no layer {layer!r}; it has {', '.join(available) or 'none'}")
+    chosen = [layer if layer in available else folded[layer.lower()] for layer in wanted]
+    return list(dict.fromkeys(chosen or available))
+
+
+def select(layer: Layer, selection: Selection, name: str) -> Layer:
+    """Apply a selection to the only layer of a source that GDAL did not read."""
+    choose_layers([layer.name], selection.layers, name)
+    if selection.arguments or _is_foreign(layer):
+        return ogr.translate(layer, selection.arguments)
+    return layer
+
+
+def _is_foreign(layer: Layer) -> bool:
+    """Whether some WKB is big-endian or not ISO, which a pass through GDAL mends."""
+    return layer.wkb is not None and bool((type_codes(layer.wkb) < 0).any())
+
+
+def _read(dataset: Dataset, name: str, handle: int, arguments: Sequence[str]) -> Layer:
+    arguments = [*arguments, "-preserve_fid", gdal.argument(name, "the layer")]
+    annotated = "JSON" in dataset.origin or formats.holds(dataset.origin, "FEATURE_STYLES_READ")
+    if len(arguments) > 2 or annotated:
+        layer = ogr.copy_layer(dataset, arguments)
+    else:
+        template = Dataset.in_memory(dataset.name)
+        template.copy_from(dataset, ["-limit", "0", *arguments], f"read {dataset.name}")
+        layer = ogr.read_layer(handle, template, filled=False)
+        if _is_foreign(layer):
+            layer = ogr.copy_layer(dataset, arguments)
+    if dataset.origin == formats.SHAPEFILE:
+        layer.encoding = gdal.text(gdal.api.GDALGetMetadataItem(handle, b"SOURCE_ENCODING", b"SHAPEFILE"))
+    layer.takes_part = dataset.origin != formats.GPX or name not in _GPX_POINTS
+    return layer
+
+
+def read_source(name: str, selection: Selection) -> Source:
+    is_parquet = formats.is_parquet(Path(name))
+    path = locate(name, limited=is_parquet or not selection.filters)
+    if is_parquet:
+        layer = parquet.read(Path(name))
+        return Source([select(layer, selection, name)], names=[layer.name])
+    dataset = Dataset.open(path, name, ["@NATIVE_DATA=YES", *selection.open_options])
+    try:
+        handles = dataset.layers()
+        if "-sql" in selection.arguments:
+            if selection.layers:
+                raise MdlError("give -sql or layer names, not both")
+            ids = "-preserve_fid" if selection.sql_ids else "-unsetFid"
+            return Source([ogr.copy_layer(dataset, [*selection.arguments, ids])], names=list(handles))
+        names = choose_layers([layer for layer in handles if layer != STYLES], selection.layers, name)
+        if not names:
+            raise MdlError(f"{name} has no vector layer")
+        layers = [_read(dataset, layer, handles[layer], selection.arguments) for layer in names]
+        return Source(layers, _read(dataset, STYLES, handles[STYLES], ()) if STYLES in handles else None, names)
+    finally:
+        dataset.discard()
+
+
+def refuse_undecoded_text(layer: Layer) -> None:
+    for name, column in zip(layer.fields.column_names, layer.fields.columns):
+        if pa.types.is_string(column.type):
+            try:
+                column.validate(full=True)
+            except pa.ArrowInvalid as error:
+                raise MdlError(
+                    f"the field {name!r} of {layer.name!r} is not UTF-8, and its file does not say what it is. "
+                    "Save it as UTF-8, or for a Shapefile give its encoding, as in -oo ENCODING=CP1252"
+                ) from error

@@ -1,0 +1,43 @@
+"""The styles that QGIS saves with a layer: in a table of its database, or in a file beside it."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from . import ogr
+from .gdal import Dataset
+from .layer import Layer
+
+STYLES = "layer_styles"
+_LAYER = "f_table_name"
+
+
+def write_table(styles: Layer, names: Mapping[str, str], dataset: Dataset) -> None:
+    """Copy the styles of the layers in `names`, under their new names. Other layers keep theirs."""
+    position = pc.index_in(styles.fields[_LAYER], pa.array(list(names), pa.string()))
+    wanted = position.is_valid().to_numpy()
+    column = styles.fields.schema.get_field_index(_LAYER)
+    renamed = pa.array(list(names.values()), pa.string()).take(position)
+    fields = styles.fields.set_column(column, styles.fields.field(column), renamed).filter(wanted)
+    if not fields.num_rows:
+        return
+    ids = "-preserve_fid"
+    if STYLES in dataset.layers():
+        ids = "-unsetFid"
+        for name in fields[_LAYER].unique().to_pylist():
+            literal = name.replace("'", "''")
+            dataset.execute(f"DELETE FROM {STYLES} WHERE {_LAYER} = '{literal}'")
+    rows = replace(styles, fields=fields, fids=None if styles.fids is None else styles.fids[wanted])
+    dataset.copy_from(ogr.to_dataset(rows), ["-append", ids], f"write {dataset.name}")
+
+
+def copy_file(source: Path, target: Path, staged: Path) -> None:
+    """Copy the source's .qml, unless the target has a style of its own."""
+    if source.is_file() and source.with_suffix(".qml").is_file() and not target.with_suffix(".qml").exists():
+        shutil.copyfile(source.with_suffix(".qml"), staged.with_name(target.stem + ".qml"))

@@ -1,0 +1,176 @@
+"""Classified rasters to simplified polygons."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+from . import classes
+from .errors import MdlError, OptionError
+from .geometry.shapes import from_wkb, to_wkb
+from .geometry.wkb import Wkb
+
+#: The column that holds each polygon's class.
+VALUE = "value"
+
+
+class Traced(NamedTuple):
+    """A raster's polygons, still along the edges of its pixels."""
+
+    wkb: Wkb
+    values: np.ndarray
+    #: The pixels of each class before any sieve.
+    counts: dict[float, int]
+    grid: classes.Grid
+    crs: Any
+
+
+def vectorize(
+    raster: Any,
+    *,
+    band: int | None = None,
+    transform: Any = None,
+    nodata: float | None = None,
+    sieve: int | None = None,
+    connectivity: int = 4,
+    **options: Any,
+) -> Any:
+    """Turn a classified raster into polygons that are simplified on its own grid.
+
+    Parameters
+    ----------
+    raster
+        A path, an open rasterio dataset, or a 2-D array, which may be masked.
+    band
+        Which band, from 1. Needed only if there are several.
+    transform
+        An array's affine transform, in rasterio's order. Without it, coordinates are columns and rows.
+    nodata
+        A value to leave out, besides NaN and what the raster itself masks.
+    sieve
+        Merge patches of fewer pixels than this into their largest neighbour.
+    connectivity
+        4, or 8 to make one feature of pixels that touch at a corner.
+    **options
+        As for `mdl_gis.simplify`, but `fit` is True and `fix_ring_starts` is False unless given.
+
+    Returns
+    -------
+    GeoDataFrame
+        One row for each patch, with its class in `value`. `attrs["classes"]` has each class's area against its
+        pixel count.
+
+    Examples
+    --------
+    >>> rows, columns = np.indices((40, 40))
+    >>> vectorize(rows > columns / 2 + 10)["value"].tolist()
+    [0, 1]
+    """
+    import geopandas
+
+    traced = trace(raster, band=band, transform=transform, nodata=nodata, sieve=sieve, connectivity=connectivity)
+    if options.get("crs") is None:
+        options["crs"] = traced.crs
+    columns = {VALUE: traced.values}
+    outcome = classes.simplify_classes(traced.wkb, traced.grid, options, columns)
+    frame = geopandas.GeoDataFrame(columns, geometry=from_wkb(outcome.wkb), crs=options["crs"])
+    before, after = (classes.pixel_areas(wkb, traced.grid) for wkb in (traced.wkb, outcome.wkb))
+    frame.attrs["classes"] = [row._asdict() for row in classes.class_areas(traced.counts, traced.values, before, after)]
+    return frame
+
+
+def _rasterio() -> Any:
+    try:
+        import rasterio.features
+    except ImportError as error:
+        raise MdlError("rasters need rasterio: install mdl-gis[raster]") from error
+    return rasterio
+
+
+def _open(path: Any) -> Any:
+    rasterio = _rasterio()
+    with warnings.catch_warnings():
+        # A picture without a place is traced in columns and rows, as an array is.
+        warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+        return rasterio.open(path)
+
+
+def _read(dataset: Any, band: int | None) -> np.ma.MaskedArray:
+    classes.refuse_oversized(dataset.width, dataset.height)
+    if band is None and sum(kind.name != "alpha" for kind in dataset.colorinterp) != 1:
+        raise MdlError(f"the raster has {dataset.count} bands: say which band holds the classes")
+    if band is not None and band not in dataset.indexes:
+        raise OptionError(f"band must be from 1 to {dataset.count}, not {band!r}")
+    return dataset.read(band or 1, masked=True)
+
+
+def _pixels(raster: Any, band: int | None, transform: Any) -> tuple[np.ma.MaskedArray, Any, Any]:
+    """The band, its transform and its CRS."""
+    rasterio = _rasterio()
+    if isinstance(raster, (str, os.PathLike)):
+        try:
+            with _open(raster) as dataset:
+                return _pixels(dataset, band, transform)
+        except rasterio.errors.RasterioIOError as error:
+            raise MdlError(f"cannot read {raster}: {error.__cause__ or error}") from error
+    if hasattr(raster, "read"):
+        return _read(raster, band), transform or raster.transform, raster.crs.to_wkt() if raster.crs else None
+    pixels = np.ma.asanyarray(raster)
+    if pixels.ndim != 2 or not pixels.size:
+        raise MdlError(f"the raster must be a path or a 2-D array with pixels, not of shape {pixels.shape}")
+    classes.refuse_oversized(*pixels.shape[::-1])
+    return pixels, transform or rasterio.Affine.identity(), None
+
+
+def _polygons(shapes: list[Any]) -> np.ndarray:
+    """rasterio's nested lists as Shapely polygons, in one call."""
+    rings = list(chain.from_iterable(shapes))
+    coordinates = np.fromiter(chain.from_iterable(chain.from_iterable(rings)), float).reshape(-1, 2)
+    offsets = tuple(np.cumsum([0, *map(len, items)]) for items in (rings, shapes))
+    return shapely.from_ragged_array(shapely.GeometryType.POLYGON, coordinates, offsets)
+
+
+def trace(
+    raster: Any,
+    *,
+    band: int | None = None,
+    transform: Any = None,
+    nodata: float | None = None,
+    sieve: int | None = None,
+    connectivity: int = 4,
+) -> Traced:
+    """Polygonize a raster. The arguments are those of `vectorize`."""
+    if connectivity not in (4, 8):
+        raise OptionError(f"connectivity must be 4 or 8, not {connectivity!r}")
+    if sieve is not None and (not isinstance(sieve, (int, np.integer)) or isinstance(sieve, bool) or sieve < 0):
+        raise OptionError(f"sieve must be a whole number of pixels, not {sieve!r}")
+    rasterio = _rasterio()
+    masked, transform, crs = _pixels(raster, band, transform)
+    transform = rasterio.Affine(*tuple(transform)[:6])
+    if transform.is_degenerate:
+        raise OptionError("transform gives the pixels no area: its order is a, b, c, d, e, f, as in rasterio")
+    if masked.dtype.kind not in "biuf":
+        raise MdlError(f"the raster's classes must be numbers, not {masked.dtype}")
+    pixels = masked.data.view(np.uint8) if masked.dtype == bool else masked.data
+    valid = ~np.ma.getmaskarray(masked) & np.isfinite(pixels)
+    if nodata is not None:
+        valid &= pixels != nodata
+    counts = classes.count_classes(pixels, valid)
+    values = np.array(list(counts), pixels.dtype)
+    # GDAL traces 32-bit numbers, so it gets each class's rank, and wide or fractional values stay exact.
+    ranks = np.searchsorted(values, pixels).astype(np.uint8 if len(values) < 256 else np.int32)
+    if sieve and min(sieve, ranks.size - 1) > 1:
+        ranks = rasterio.features.sieve(ranks, int(min(sieve, ranks.size - 1)), mask=valid, connectivity=connectivity)
+    shapes = list(rasterio.features.shapes(ranks, valid, connectivity, transform))
+    polygons = _polygons([shape["coordinates"] for shape, _ in shapes]) if shapes else np.empty(0, object)
+    if connectivity == 8:
+        # GDAL runs one ring through each shared corner, which is invalid; the same area as parts is valid.
+        pinched = ~shapely.is_valid(polygons)
+        polygons[pinched] = shapely.make_valid(polygons[pinched], method="structure")
+    grid = (transform.a, transform.d, transform.b, transform.e)
+    return Traced(to_wkb(polygons), values[np.array([rank for _, rank in shapes], int)], counts, grid, crs)
