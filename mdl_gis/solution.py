@@ -32,11 +32,11 @@ class Solution(NamedTuple):
 def goal_of(problem: Problem, kind: int) -> Goal:
     arcs, bound = problem.network.arcs, problem.bound
     ground = bound.ground if kind == COUNT else problem.units.ground
-    goal = Goal(kind, arcs.xy, ground, problem.pixels)
+    goal = Goal(kind, arcs.offsets, arcs.xy, ground, problem.pixels)
     if not len(bound.distance):
         return goal
     scale = 1.0 if bound.ground is ground else problem.units.per_unit
-    return goal._replace(bound=(bound.distance * scale).repeat(np.diff(arcs.offsets)))
+    return goal._replace(bound=bound.distance * scale)
 
 
 def model_stops(problem: Problem) -> np.ndarray:

@@ -41,7 +41,8 @@ def _price(goal: Goal, fixed: np.ndarray, weight: np.ndarray, share: float, work
     lengths = spans[:, 1] - spans[:, 0] + 1
     offsets = np.append(0, lengths.cumsum())
     slots = np.arange(offsets[-1]) + (spans[:, 0] - offsets[:-1]).repeat(lengths)
-    goal = goal._replace(xy=goal.xy.take(slots, axis=0), bound=goal.bound[slots] if len(goal.bound) else goal.bound)
+    bound = goal.bound[goal.offsets.searchsorted(spans[:, 0], "right") - 1] if len(goal.bound) else goal.bound
+    goal = goal._replace(offsets=offsets, xy=goal.xy.take(slots, axis=0), bound=bound)
     ends = np.zeros(len(slots), bool)
     ends[offsets[:-1]] = ends[offsets[1:] - 1] = True
     weight = weight[slots] * ~ends

@@ -14,28 +14,29 @@ from ..compiler import inlined
 GAUSSIAN_WIDTH = math.sqrt(2 * math.pi * math.e)
 #: A free vertex gives each coordinate in cells of 1/32 of the local step.
 STEP_BITS = 5.0
-SIGMA_BITS = 2.0
+#: An arc's noise level takes 8 bits. It has about one segment for 4 vertices, so a noisy segment's share is this
+#: over the arc's vertices. A short arc thus gives too little evidence to call its corners noise.
+NOISE_LEVEL_BITS = 8.0 * 4
 #: A dropped free vertex lies within this many local steps of its segment.
 FREE_REACH = 0.5
 
 #: Rounding to a pixel is uniform noise.
 PIXEL_VARIANCE = 1 / 12
-LATTICE_VERTEX_BITS = 14.0
+LATTICE_VERTEX_BITS = 16.0
 #: A dropped corner lies within this many pixels of its segment. Not a round number, so that no corner ties with it.
 LATTICE_REACH = 2.47
 
 
 @inlined
 def free_model_bits(dropped: int) -> float:
-    """Two coordinates, the run's length in Elias's gamma code, and a sigma if there is noise to code."""
-    return 2 * STEP_BITS + 1.0 + (2 * math.log2(dropped + 1) + SIGMA_BITS if dropped else 0.0)
+    """Two coordinates, a flag, and for a run its length m, with chance 1/(4m)."""
+    return 2 * STEP_BITS + 1.0 + (math.log2(dropped) + 2.0 if dropped else 0.0)
 
 
 @inlined
-def free_noise_bits(dropped: int, variance: float, log_step: float) -> float:
-    """For each dropped vertex, its place along the segment and a Gaussian offset from it."""
-    offset = 0.5 * math.log2(variance + 1e-300) - log_step + (math.log2(GAUSSIAN_WIDTH) + STEP_BITS)
-    return dropped * (STEP_BITS + max(offset, 0.0))
+def offset_bits(variance: float, log_step: float) -> float:
+    """One Gaussian offset, in cells. Zero or less means that it lies within a cell."""
+    return 0.5 * math.log2(variance + 1e-300) - log_step + (math.log2(GAUSSIAN_WIDTH) + STEP_BITS)
 
 
 @inlined

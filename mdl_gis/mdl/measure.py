@@ -9,6 +9,7 @@ import numpy as np
 
 from ..compiler import inner, kernel
 from ..geometry.ground import Ground, scale_at, squared_distance
+from ..topology.arcs import arc_of
 from ..workers import Workers
 from . import codes
 from .search import FREE, KX, KY, LATTICE, WEIGHT, Goal, X, Y, kind_at, lay_out, over_spans, segment_bits
@@ -30,9 +31,9 @@ class Segments(NamedTuple):
 
 
 @inner
-def _bits(goal: Goal, kind: int, first: int, last: int, work: np.ndarray) -> tuple[float, float]:
+def _bits(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.ndarray) -> tuple[float, float]:
     count = last - first
-    lay_out(goal, kind, first, last, work)
+    lay_out(goal, kind, arc, first, last, work)
     dx, dy = (work[count, X] - work[0, X]) * work[0, KX], (work[count, Y] - work[0, Y]) * work[0, KY]
     length = max(math.sqrt(dx * dx + dy * dy), 1e-150)
     weight = squares = before = 0.0
@@ -70,14 +71,16 @@ def _deviation(goal: Goal, result: np.ndarray, first: int, last: int) -> tuple[f
 def _measure(
     goal: Goal, result: np.ndarray, spans: np.ndarray, out: np.ndarray, work: np.ndarray, start: int, stop: int
 ) -> None:
+    arc = 0
     for span in range(start, stop):
         first, last = spans[span, 0], spans[span, 1]
+        arc = arc_of(goal.offsets, first, arc)
         lattice_edges = 0
         for edge in range(first, last):
             lattice_edges += kind_at(goal, edge) == LATTICE
         kind = LATTICE if lattice_edges == last - first else FREE
         source = lattice_edges * codes.LATTICE_VERTEX_BITS + (last - first - lattice_edges) * goal.model_bits[0]
-        model, noise = _bits(goal, kind, first, last, work) if last - first > 1 else (source, 0.0)
+        model, noise = _bits(goal, kind, arc, first, last, work) if last - first > 1 else (source, 0.0)
         out[0, span], out[1, span], out[2, span], out[3, span] = kind == LATTICE, model, noise, source
         out[4, span], out[5, span], out[6, span], out[7, span] = _deviation(goal, result, first, last)
 

@@ -40,7 +40,7 @@ def _needed(xy: np.ndarray, values: np.ndarray, offsets: np.ndarray, ground: Gro
     profile = np.column_stack([along, (values - values[first][line]) / np.where(pixel > 0, pixel, 1.0)[line]])
     fixed = np.zeros(len(values), bool)
     fixed[first] = fixed[last] = True
-    return search(Goal(PROFILE, profile, PLANE), fixed, workers) & ~fixed
+    return search(Goal(PROFILE, offsets, profile, PLANE), fixed, workers) & ~fixed
 
 
 def _quantum(values: np.ndarray, first: np.ndarray, last: np.ndarray, extent: np.ndarray) -> np.ndarray:

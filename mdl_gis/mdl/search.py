@@ -15,6 +15,7 @@ import numpy as np
 
 from ..compiler import inlined, inner, kernel
 from ..geometry.ground import Ground, scale_at, squared_distance
+from ..topology.arcs import arc_of
 from ..workers import Workers
 from . import codes
 
@@ -31,8 +32,8 @@ _PRICES = 4.0
 #: A later candidate must win by this much, so that rounding cannot break the many exact ties of a staircase.
 _TIE = 1e-5
 
-X, Y, KX, KY, REACH, WEIGHT, LOGS, BEST, BACK, RANK = range(10)
-COLUMNS = 10
+X, Y, KX, KY, REACH, WEIGHT, LOGS, BEST, BACK, RANK, SHARE = range(11)
+COLUMNS = 11
 _MODEL_BITS = np.array([codes.free_model_bits(dropped) for dropped in range(256)])
 
 
@@ -40,11 +41,13 @@ class Goal(NamedTuple):
     """What to minimize over which lines."""
 
     kind: int
+    #: Where each arc starts in `xy`.
+    offsets: np.ndarray
     xy: np.ndarray
     ground: Ground
     #: Each edge's length in pixels, 0 where it is free. May be empty.
     pixels: np.ndarray = np.empty(0, np.float32)
-    #: How far each vertex may lie from its segment. May be empty.
+    #: How far each arc may move. May be empty.
     bound: np.ndarray = np.empty(0)
     #: Added for each vertex: the price, or extra bits.
     price: float = 0.0
@@ -59,9 +62,11 @@ def kind_at(goal: Goal, edge: int) -> int:
 
 
 @inner
-def lay_out(goal: Goal, kind: int, first: int, last: int, work: np.ndarray) -> None:
+def lay_out(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.ndarray) -> None:
     """Fill `work` with one span in its model's terms: pixels on a lattice, else the map with its local scale."""
     xy, before = goal.xy, 0.0
+    limit = goal.bound[arc] if len(goal.bound) else math.inf
+    work[0, SHARE] = codes.NOISE_LEVEL_BITS / (goal.offsets[arc + 1] - goal.offsets[arc])
     reach = (1.5 * _PRICES * goal.price) ** (1 / 3) if kind == PRICE else math.inf
     for k in range(last - first + 1):
         slot = first + k
@@ -69,7 +74,6 @@ def lay_out(goal: Goal, kind: int, first: int, last: int, work: np.ndarray) -> N
         back = slot - 1 if k else slot
         dx, dy = (xy[slot, 0] - xy[back, 0]) * kx, (xy[slot, 1] - xy[back, 1]) * ky
         step = max(math.sqrt(dx * dx + dy * dy), 1e-150)
-        limit = goal.bound[slot] if len(goal.bound) else math.inf
         if kind == LATTICE:
             zoom = goal.pixels[back] / step if k else 0.0
             work[k, X], work[k, Y] = (work[k - 1, X] + dx * zoom, work[k - 1, Y] + dy * zoom) if k else (0.0, 0.0)
@@ -114,7 +118,10 @@ def segment_bits(
     model = goal.model_bits[dropped] if dropped < len(goal.model_bits) else codes.free_model_bits(dropped)
     if dropped == 0:
         return model, 0.0
-    return model, codes.free_noise_bits(dropped, squares / dropped, (work[j, LOGS] - work[i, LOGS]) / (j - i))
+    offset = codes.offset_bits(squares / dropped, (work[j, LOGS] - work[i, LOGS]) / (j - i))
+    if offset <= 0.0:  # The exact model: nothing is left to code, so no noise level either.
+        return model, dropped * codes.STEP_BITS
+    return model + work[0, SHARE], dropped * (codes.STEP_BITS + offset)
 
 
 @inner
@@ -200,11 +207,13 @@ class _Pass(NamedTuple):
 
 @kernel
 def _search(goal: Goal, run: _Pass, work: np.ndarray, start: int, stop: int) -> None:
+    arc = 0
     for span in range(start, stop):
         first, last = run.spans[span, 0], run.spans[span, 1]
         kind, end, rank = kind_at(goal, first), last - first, 0
         lookahead = LOOKAHEAD[kind] if run.first else _LATER_LOOKAHEAD
-        lay_out(goal, kind, first, last, work)
+        arc = arc_of(goal.offsets, first, arc)
+        lay_out(goal, kind, arc, first, last, work)
         for k in range(end + 1):
             work[k, BEST], work[k, BACK], work[k, RANK] = math.inf, 0.0, rank if run.keep[first + k] else -1
             rank += run.keep[first + k]

@@ -26,7 +26,7 @@ def _errors_from(work: np.ndarray, anchor: int, step: int, count: int, column: i
 def _split(goal: Goal, spans: np.ndarray, out: np.ndarray, work: np.ndarray, start: int, stop: int) -> None:
     for span in range(start, stop):
         first, count = spans[span, 0], spans[span, 1] - spans[span, 0]
-        lay_out(goal, COUNT, first, first + count, work)
+        lay_out(goal, COUNT, 0, first, first + count, work)
         _errors_from(work, 0, 1, count, BEST)
         _errors_from(work, count, -1, count, BACK)
         choice, least, area = 1, math.inf, 0.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inner, kernel
+from ..compiler import inlined, inner, kernel
 from ..geometry.paths import SHELL, Paths
 from ..workers import Workers
 from .predicates import precedes
@@ -120,6 +120,18 @@ def cut(paths: Paths, routes: Routes, workers: Workers) -> tuple[Arcs, Uses]:
     slots = arcs.offsets[count]
     per_slot = arcs.xy[:slots], arcs.place[:slots], arcs.last[:slots]
     return Arcs(arcs.offsets[: count + 1], *per_slot, arcs.path[:count], arcs.border[:count]), uses
+
+
+@inlined
+def arc_of(offsets: np.ndarray, slot: int, arc: int) -> int:
+    """The arc of a slot, searched from `arc` on."""
+    reach = 1
+    while offsets[arc + 1] <= slot:
+        if arc + reach < len(offsets) and offsets[arc + reach] <= slot:
+            arc, reach = arc + reach, reach * 2
+        else:
+            reach = 1
+    return arc
 
 
 def owners(offsets: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ import numpy as np
 from ..compiler import inlined, inner, kernel
 from ..geometry.ground import Ground, scale_at, squared_distance
 from ..workers import Workers
-from .arcs import Arcs
+from .arcs import Arcs, arc_of
 from .boxtree import FIRST, FUZZ, LAST, Probe, Tree, next_leaf, probe_of, widened
 from .predicates import precedes, side
 
@@ -147,18 +147,6 @@ def _judge(arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, arc: int, i: 
     if split:
         return (i + j) // 2 if j - i > _CROWD and length else farthest(xy, i, j, ends, bound.ground)[0]
     return _mend(xy, i, j, p, worst_x, worst_y) if worst >= 0 else verdict
-
-
-@inlined
-def arc_of(offsets: np.ndarray, slot: int, arc: int) -> int:
-    """The arc of a slot, searched from `arc` on."""
-    reach = 1
-    while offsets[arc + 1] <= slot:
-        if arc + reach < len(offsets) and offsets[arc + reach] <= slot:
-            arc, reach = arc + reach, reach * 2
-        else:
-            reach = 1
-    return arc
 
 
 @kernel

@@ -13,9 +13,9 @@ import numpy as np
 from ..compiler import inlined, inner, kernel
 from ..geometry.ground import scale_at
 from ..workers import Workers
-from .arcs import Arcs
+from .arcs import Arcs, arc_of
 from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, Probe, Tree, index, leaves_with, next_leaf
-from .guard import Bound, arc_of, farthest
+from .guard import Bound, farthest
 from .predicates import side
 
 #: At the end, a vertex beside an edge must subtend an angle this far short of straight.

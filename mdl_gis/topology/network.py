@@ -162,6 +162,7 @@ def node(
         spoilt = hair & _spoilt(network, again, len(paths.xy))[places]
         if not spoilt.any():
             judged, contacts, healed = network, again, int(hair.sum())
+            held[places[hair]] = True
             _hold(held, network.arcs, again.junctions[again.junctions[:, EXACT] == 1][:, [HOST, GUEST]].ravel())
             break
         junctions, network = junctions[~(hair & np.isin(junctions[:, HOST], junctions[spoilt, HOST]))], source
