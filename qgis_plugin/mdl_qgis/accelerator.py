@@ -1,0 +1,128 @@
+"""Loads the engine with Numba where that is safe, and uncompiled where it is not.
+
+The first use of Numba in each process is a trial, with a lock file held. A lock whose process is gone means that
+the trial took QGIS down, and Numba then stays off until the user installs the accelerator again.
+"""
+
+from __future__ import annotations
+
+import os
+import struct
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from qgis.core import QgsApplication, QgsProcessingFeedback
+from qgis.PyQt.QtCore import QLockFile
+
+from mdl_gis.geometry.wkb import Wkb
+from mdl_gis.options import Options
+
+from . import library
+from .i18n import tr
+from .worker import run_cancellably
+
+#: The library's switch.
+NO_NUMBA = "MDL_GIS_NO_NUMBA"
+HOME = Path(QgsApplication.qgisSettingsDirPath(), "mdl_gis")
+#: Numba is built for one Python and a range of NumPy, so an upgraded QGIS must not find the old one.
+PACKAGES = HOME / f"accelerator-python{sys.version_info.major}.{sys.version_info.minor}-numpy{np.__version__}"
+CRASHED = HOME / "numba-crashed"
+
+_loading = threading.Lock()
+_loaded = False
+_numba_error = ""
+
+
+def load_engine(feedback: QgsProcessingFeedback) -> bool:
+    """Make `mdl_gis.engine` ready, and say whether it is compiled."""
+    if not _loaded:
+        if _numba_is_worth_a_trial():
+            feedback.pushInfo(tr("Starting the accelerator. The very first time, it compiles for a minute or two."))
+        with _trial():
+            run_cancellably(lambda _: _load_once(), feedback)
+    return import_module("mdl_gis.compiler").COMPILED
+
+
+def is_loaded() -> bool:
+    return _loaded
+
+
+def why_uncompiled() -> str:
+    if CRASHED.exists():
+        return tr("QGIS stopped while Numba was starting, so Numba is switched off.")
+    if _numba_error:
+        return tr("Numba failed, so it is not used ({}).").format(_numba_error)
+    return tr("Numba is not installed, or is switched off.")
+
+
+def _numba_is_worth_a_trial() -> bool:
+    if PACKAGES.is_dir() and str(PACKAGES) not in sys.path:
+        sys.path.insert(0, str(PACKAGES))
+    for marker in HOME.glob("trial-*.lock"):
+        lock = _lock(marker)
+        # Qt hands a lock over only if its owner is dead.
+        if lock.tryLock(0):
+            CRASHED.touch()
+            lock.unlock()
+    return not CRASHED.exists() and not os.environ.get(NO_NUMBA) and find_spec("numba") is not None
+
+
+def _lock(path: Path) -> QLockFile:
+    lock = QLockFile(str(path))
+    lock.setStaleLockTime(0)
+    return lock
+
+
+@contextmanager
+def _trial() -> Iterator[None]:
+    # A read-only profile still runs, without this protection.
+    with suppress(OSError):
+        HOME.mkdir(parents=True, exist_ok=True)
+    lock = _lock(HOME / f"trial-{os.getpid()}.lock")
+    if _numba_is_worth_a_trial():
+        lock.tryLock(0)
+    try:
+        yield
+    finally:
+        lock.unlock()
+
+
+def _load_once() -> None:
+    global _loaded, _numba_error
+    with _loading:
+        if _loaded:
+            return
+        if _numba_is_worth_a_trial():
+            before = library.loaded_modules()
+            try:
+                _simplify_a_line()
+                _loaded = True
+                return
+            except Exception as error:
+                _numba_error = f"{type(error).__name__}: {error}".splitlines()[0]
+                library.forget(library.loaded_modules() - before)
+        _import_uncompiled()
+        _loaded = True
+
+
+def _simplify_a_line() -> None:
+    from mdl_gis.engine import simplify_wkb
+
+    staircase = struct.pack("<BII10d", 1, 2, 5, 0, 0, 1, 0, 1, 1, 2, 1, 2, 2)
+    _ = simplify_wkb(Wkb.from_list([staircase]), Options.parse({})).summary
+
+
+def _import_uncompiled() -> None:
+    chosen = os.environ.get(NO_NUMBA)
+    os.environ[NO_NUMBA] = "1"
+    try:
+        import_module("mdl_gis.engine")
+    finally:
+        if chosen is None:
+            del os.environ[NO_NUMBA]

@@ -1,0 +1,1 @@
+"""One Processing algorithm in each file, on two base classes."""

@@ -1,0 +1,147 @@
+"""What all the algorithms share, and what those that run the engine share."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping
+from enum import IntEnum
+from itertools import chain
+from typing import Any
+
+from qgis.core import (
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsFeatureSink,
+    QgsGeometry,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeedback,
+    QgsProcessingMultiStepFeedback,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from mdl_gis import BudgetWarning, Cancelled, MdlError
+
+from .. import accelerator, library
+from ..features import Schema, crs_text
+from ..i18n import tr
+from ..parameters import LAYER_TYPES, option_parameters, option_values
+from ..report import summary_outputs
+from ..surroundings import geometries_in, to_shapely
+from ..worker import run_cancellably
+
+
+class Step(IntEnum):
+    """The parts of the progress bar."""
+
+    READ = 0
+    SIMPLIFY = 1
+    WRITE = 2
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """Subclasses write `work`, and find the run's parameters, context and feedback on `self`."""
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def _provider(self) -> Any:
+        return QgsApplication.processingRegistry().providerById("mdl")
+
+    def icon(self) -> QIcon:
+        return self._provider().icon()
+
+    def svgIconPath(self) -> str:
+        return self._provider().svgIconPath()
+
+    def processAlgorithm(
+        self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> dict[str, Any]:
+        # QGIS makes a new instance for each run.
+        self.parameters, self.context, self.feedback = parameters, context, feedback or QgsProcessingFeedback()
+        try:
+            return self.work()
+        except Cancelled:
+            return {}
+        except MdlError as error:
+            raise QgsProcessingException(str(error)) from None
+        finally:
+            # The instance may linger, and must not keep the run's layers and files open.
+            vars(self).clear()
+
+    def work(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+class EngineAlgorithm(Algorithm):
+    """Subclasses write `simplify`, which runs once the engine is loaded."""
+
+    def tags(self) -> list[str]:
+        return tr("simplify,generalize,topology,coverage,smooth,staircase,vertices").split(",")
+
+    def add_options(self, without: Collection[str] = (), defaults: Mapping[str, Any] | None = None) -> None:
+        for parameter in option_parameters(without, defaults or {}):
+            self.addParameter(parameter)
+        for output in summary_outputs():
+            self.addOutput(output)
+
+    def work(self) -> dict[str, Any]:
+        if not accelerator.load_engine(self.feedback):
+            advice = tr('The result is the same, but far slower. Run "Install accelerator" (mdl:installaccelerator).')
+            self.feedback.pushWarning(f"{accelerator.why_uncompiled()} {advice}")
+            self._provider().ran_uncompiled.emit()
+        self.steps = QgsProcessingMultiStepFeedback(len(Step), self.feedback)
+        return self.simplify()
+
+    def simplify(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def step(self, step: Step) -> QgsProcessingFeedback:
+        self.steps.setCurrentStep(step)
+        return self.steps
+
+    def source(self, name: str) -> QgsProcessingFeatureSource:
+        source = self.parameterAsSource(self.parameters, name, self.context)
+        if source is None:
+            raise QgsProcessingException(self.invalidSourceError(self.parameters, name))
+        return source
+
+    def sink(self, schema: Schema) -> tuple[QgsFeatureSink, str]:
+        sink, destination = self.parameterAsSink(self.parameters, "OUTPUT", self.context, *schema)
+        if sink is None:
+            raise QgsProcessingException(self.invalidSinkError(self.parameters, "OUTPUT"))
+        return sink, destination
+
+    def given(self, crs: QgsCoordinateReferenceSystem, neighbours: Iterable[QgsGeometry] | None = None) -> dict:
+        """The options for `Options.parse`. Unselected `neighbours` are barriers: they and their borders stay."""
+        given = option_values(self, self.parameters, self.context)
+        if crs.isValid():
+            library.require("pyproj")
+            given["crs"] = crs_text(crs)
+        layers = {
+            name: geometries_in(crs, self.source(name.upper()), self.context)
+            for name in LAYER_TYPES
+            if self.parameters.get(name.upper())
+        }
+        if neighbours is not None:
+            layers["barriers"] = chain(layers.get("barriers", ()), neighbours)
+        return given | {name: to_shapely(geometries, self.steps) for name, geometries in layers.items()}
+
+    def run_engine(self, run: Callable[[dict[str, Any]], Any], given: dict[str, Any], *lazy: str) -> Any:
+        """The outcome of `run(options)`, with its summary and the other `lazy` attributes worked out."""
+
+        def work(progress: Any) -> tuple[Any, list[warnings.WarningMessage]]:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", BudgetWarning)
+                outcome = run({**given, "progress": progress})
+            for name in ("summary", *lazy):
+                getattr(outcome, name)
+            return outcome, caught
+
+        outcome, caught = run_cancellably(work, self.step(Step.SIMPLIFY))
+        for warning in caught:
+            if warning.category is BudgetWarning:
+                self.feedback.pushWarning(str(warning.message))
+        return outcome

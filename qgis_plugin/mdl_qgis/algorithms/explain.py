@@ -1,0 +1,63 @@
+"""mdl:explain"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from qgis.core import Qgis, QgsFeature, QgsGeometry, QgsLineString, QgsProcessing, QgsProcessingParameterFeatureSink
+
+from ..features import Schema, fields_for, new_feature, write
+from ..i18n import tr
+from ..report import report
+from ..style import ScaleStyle
+from .base import Step
+from .one_layer import OneLayerAlgorithm
+
+ENDS = ("x0", "y0", "x1", "y1")
+
+
+class Explain(OneLayerAlgorithm):
+    def name(self) -> str:
+        return "explain"
+
+    def displayName(self) -> str:
+        return tr("Explain simplification")
+
+    def shortDescription(self) -> str:
+        return tr("Maps the model and the scale that simplifying chooses for each stretch.")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            'Shows what "Simplify layer" does with the same parameters, and why. The output has one line for each '
+            "segment of the simplified layer, coloured by the scale at which that stretch was observed.\n"
+            "Its fields: feature (the id of a feature that uses the segment), model (exact: kept as it is; lattice: "
+            "pixel steps; free: noisy vertices), scale, deviation (how far the line moved), bits (the length of its "
+            "description) and dropped (vertices removed)."
+        )
+
+    def initAlgorithm(self, _: Any = None) -> None:
+        self.add_input()
+        lines = QgsProcessing.SourceType.TypeVectorLine
+        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", tr("Segments"), lines))
+
+    def simplify(self) -> dict[str, Any]:
+        layer, outcome = self.simplify_input("segments")
+        segments = outcome.segments
+        columns = {name: values for name, values in segments.items() if name not in ENDS}
+        columns["feature"] = np.array([feature.id() for feature in layer.features], np.int64)[segments["feature"]]
+        sink, destination = self.sink(Schema(fields_for(columns), Qgis.WkbType.LineString, layer.schema.crs))
+        write(sink, _features(segments, columns), len(segments["x0"]), self.step(Step.WRITE))
+        if self.context.willLoadLayerOnCompletion(destination):
+            style = ScaleStyle(segments["scale"][segments["model"] != "exact"], outcome.summary.unit)
+            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(style)
+        return {"OUTPUT": destination, **report(outcome.summary, self.feedback)}
+
+
+def _features(segments: dict[str, np.ndarray], columns: dict[str, np.ndarray]) -> Iterator[QgsFeature]:
+    table = [*(segments[name] for name in ENDS), *columns.values()]
+    for x0, y0, x1, y1, *attributes in zip(*(column.tolist() for column in table)):
+        feature = new_feature(attributes)
+        feature.setGeometry(QgsGeometry(QgsLineString([x0, x1], [y0, y1])))
+        yield feature

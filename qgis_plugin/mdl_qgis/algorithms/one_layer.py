@@ -1,0 +1,55 @@
+"""The INPUT of the algorithms that work on one vector layer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    QgsProcessing,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingUtils,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
+)
+
+from mdl_gis.options import Options
+
+from ..features import Layer, Schema, every_feature, read
+from ..i18n import tr
+from ..surroundings import reach, unselected
+from .base import EngineAlgorithm, Step
+
+
+class OneLayerAlgorithm(EngineAlgorithm):
+    #: The input with the features that a selection, filter or limit leaves out, if one does.
+    whole: QgsVectorLayerFeatureSource | None = None
+
+    def add_input(self) -> None:
+        types = [QgsProcessing.SourceType.TypeVectorLine, QgsProcessing.SourceType.TypeVectorPolygon]
+        self.addParameter(QgsProcessingParameterFeatureSource("INPUT", tr("Input layer"), types))
+        self.add_options()
+
+    def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, _: Any) -> bool:
+        # A layer may only be touched here, on its own thread.
+        chosen = parameters.get("INPUT")
+        if isinstance(chosen, QgsProcessingFeatureSourceDefinition) and (
+            chosen.selectedFeaturesOnly or chosen.featureLimit >= 0 or chosen.filterExpression
+        ):
+            name, _ = chosen.source.valueAsString(context.expressionContext())
+            if isinstance(layer := QgsProcessingUtils.mapLayerFromString(name, context), QgsVectorLayer):
+                self.whole = QgsVectorLayerFeatureSource(layer)
+        return True
+
+    def simplify_input(self, *lazy: str) -> tuple[Layer, Any]:
+        from mdl_gis.engine import simplify_wkb
+
+        source = self.source("INPUT")
+        layer = read(Schema.of(source), every_feature(source), source.featureCount(), self.step(Step.READ))
+        neighbours = None if self.whole is None else unselected(self.whole, layer, reach([layer]))
+        given = self.given(layer.schema.crs, neighbours)
+        columns = layer.columns(given)
+        return layer, self.run_engine(
+            lambda given: simplify_wkb(layer.wkb, Options.parse(given, columns)), given, *lazy
+        )

@@ -1,0 +1,174 @@
+"""mdl:simplifylayers"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from qgis.core import (
+    QgsFeatureRequest,
+    QgsProcessing,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputMultipleLayers,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMultipleLayers,
+    QgsProviderRegistry,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
+)
+
+from mdl_gis.geometry.wkb import Wkb
+from mdl_gis.options import Options, same_crs
+
+from ..features import Layer, Schema, crs_text, read, with_geometry, write
+from ..i18n import tr
+from ..report import report
+from ..surroundings import reach, unselected
+from .base import EngineAlgorithm, Step
+
+
+class Input(NamedTuple):
+    """A layer, in a form that the algorithm's thread may read."""
+
+    name: str
+    path: str | None
+    has_own_fid: bool
+    schema: Schema
+    source: QgsVectorLayerFeatureSource
+    size: int
+    selection: list[int] | None
+
+    def read(self, feedback: QgsProcessingFeedback) -> Layer:
+        request = QgsFeatureRequest() if self.selection is None else QgsFeatureRequest(self.selection)
+        return read(self.schema, self.source.getFeatures(request), self.size, feedback)
+
+
+class SimplifyLayers(EngineAlgorithm):
+    def name(self) -> str:
+        return "simplifylayers"
+
+    def displayName(self) -> str:
+        return tr("Simplify layers together")
+
+    def shortDescription(self) -> str:
+        return tr("Simplifies several layers with one topology, so that they stay aligned.")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            'Like "Simplify layer", for layers that belong together: counties still nest in their states, a river '
+            "stays on the border that it forms, and a town stays in its county. The layers must share one CRS.\n"
+            "The result is a GeoPackage with one layer for each input. If the file exists, layers of the same name "
+            "are replaced and the others stay."
+        )
+
+    def initAlgorithm(self, _: Any = None) -> None:
+        vectors = QgsProcessing.SourceType.TypeVectorAnyGeometry
+        self.addParameter(QgsProcessingParameterMultipleLayers("LAYERS", tr("Input layers"), vectors))
+        label = tr("Selected features only, in the layers that have a selection")
+        self.addParameter(QgsProcessingParameterBoolean("SELECTED_FEATURES_ONLY", label, False))
+        self.add_options(without=["by"])
+        self.addParameter(QgsProcessingParameterBoolean("LOAD_LAYERS", tr("Add the results to the project"), True))
+        self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", tr("Simplified"), "GeoPackage (*.gpkg)"))
+        self.addOutput(QgsProcessingOutputMultipleLayers("OUTPUT_LAYERS", tr("Simplified layers")))
+
+    def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, _: Any) -> bool:
+        # A layer may only be touched here, on its own thread.
+        selected_only = self.parameterAsBoolean(parameters, "SELECTED_FEATURES_ONLY", context)
+        layers = self.parameterAsLayerList(parameters, "LAYERS", context)
+        self.inputs = [self._input(layer, selected_only) for layer in layers]
+        return True
+
+    def _input(self, layer: QgsVectorLayer, selected_only: bool) -> Input:
+        partial = selected_only and layer.selectedFeatureCount() > 0
+        return Input(
+            name=layer.name(),
+            path=QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path"),
+            has_own_fid=layer.primaryKeyAttributes() == [layer.fields().indexOf("fid")],
+            schema=Schema.of(layer),
+            size=layer.featureCount(),
+            source=QgsVectorLayerFeatureSource(layer),
+            selection=layer.selectedFeatureIds() if partial else None,
+        )
+
+    def simplify(self) -> dict[str, Any]:
+        from mdl_gis.engine import simplify_wkb
+
+        target = self._target()
+        layers = [chosen.read(self.step(Step.READ)) for chosen in self.inputs]
+        partial = [(chosen.source, layer) for chosen, layer in zip(self.inputs, layers) if chosen.selection]
+        extent = reach(layers) if partial else None
+        neighbours = chain(*(unselected(whole, layer, extent) for whole, layer in partial)) if partial else None
+        crs = max((layer.schema.crs for layer in layers), key=lambda crs: crs.isValid())
+        given = self.given(crs, neighbours)
+        systems = [(chosen.name, crs_text(chosen.schema.crs)) for chosen in self.inputs]
+
+        def run(given: dict[str, Any]) -> Any:
+            options = Options.parse(given)
+            for name, crs in systems:
+                same_crs(options.crs, Options.parse({"crs": crs}).crs, name)
+            return simplify_wkb(Wkb.concat([layer.wkb for layer in layers]), options)
+
+        outcome = self.run_engine(run, given)
+        names: list[str] = []
+        start = 0
+        for chosen, layer in zip(self.inputs, layers):
+            stop = start + len(layer.wkb)
+            names.append(_unused(chosen.name, names))
+            features = with_geometry(layer.features, outcome.wkb.rows(start, stop), outcome.changed[start:stop])
+            write(self._writer(target, names[-1], chosen), features, stop - start, self.step(Step.WRITE))
+            start = stop
+        outputs = {"OUTPUT": str(target), "OUTPUT_LAYERS": [self._offer(target, name) for name in names]}
+        return outputs | report(outcome.summary, self.feedback)
+
+    def _target(self) -> Path:
+        if not self.inputs:
+            raise QgsProcessingException(tr("Choose at least one vector layer."))
+        target = Path(self.parameterAsFileOutput(self.parameters, "OUTPUT", self.context))
+        if target.suffix.lower() != ".gpkg":
+            raise QgsProcessingException(tr("The output must be a GeoPackage (.gpkg), not {}.").format(target.name))
+        for chosen in self.inputs:
+            if chosen.path and Path(chosen.path).resolve() == target.resolve():
+                message = tr("{} holds the input layer {}: choose another output file.")
+                raise QgsProcessingException(message.format(target.name, chosen.name))
+        return target
+
+    def _writer(self, target: Path, name: str, chosen: Input) -> QgsVectorFileWriter:
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        options.driverName, options.layerName = "GPKG", name
+        if target.exists():
+            options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+        # An ordinary field named like one of a GeoPackage's own columns must stay an ordinary field.
+        fid = "fid" if chosen.has_own_fid else _unused("fid", chosen.schema.fields.names())
+        options.layerOptions = [f"FID={fid}", f"GEOMETRY_NAME={_unused('geom', chosen.schema.fields.names())}"]
+        transforms = self.context.transformContext()
+        writer = QgsVectorFileWriter.create(str(target), *chosen.schema, transforms, options)
+        if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
+            raise QgsProcessingException(tr("The output could not be written: {}").format(writer.errorMessage()))
+        return writer
+
+    def _offer(self, target: Path, name: str) -> str:
+        """The layer's address, under which it also loads when the run ends."""
+        address = f"{target}|layername={name}"
+        project = self.context.project()
+        if project is not None and self.parameterAsBoolean(self.parameters, "LOAD_LAYERS", self.context):
+            details = QgsProcessingContext.LayerDetails(tr("{} simplified").format(name), project, "OUTPUT_LAYERS")
+            details.forceName = True
+            self.context.addLayerToLoadOnCompletion(address, details)
+        return address
+
+
+def _unused(name: str, taken: Iterable[str]) -> str:
+    """A GeoPackage's names ignore case, and QGIS's address of a layer ends at a bar."""
+    lowered = {other.lower() for other in taken}
+    candidate = name = name.replace("|", "_") or "layer"
+    number = 1
+    while candidate.lower() in lowered:
+        number += 1
+        candidate = f"{name}_{number}"
+    return candidate

@@ -1,0 +1,49 @@
+"""What QGIS starts and stops."""
+
+from __future__ import annotations
+
+import traceback
+from typing import Any
+
+from qgis.core import Qgis, QgsApplication, QgsMessageLog
+
+from . import library
+from .i18n import install_translator, tr
+
+
+class Plugin:
+    """Registers the provider. Numba is not imported until an algorithm runs."""
+
+    def __init__(self, iface: Any) -> None:
+        self.iface = iface
+        self.translator = install_translator()
+        self.provider: Any = None
+        self.offer: Any = None
+
+    def initProcessing(self) -> None:
+        if self.provider is not None:
+            return
+        library.attach()
+        try:
+            from .provider import Provider
+        except Exception:
+            # The library imports NumPy, and pandas beside GeoPandas. A broken one must not get in QGIS's way.
+            message = tr("MDL Simplify is off, because a Python package that it needs did not load:")
+            QgsMessageLog.logMessage(f"{message}\n{traceback.format_exc()}", "MDL", Qgis.MessageLevel.Critical)
+            return
+        self.provider = Provider()
+        QgsApplication.processingRegistry().addProvider(self.provider)
+
+    def initGui(self) -> None:
+        self.initProcessing()
+        if self.provider is not None:
+            from .offer import AcceleratorOffer
+
+            self.offer = AcceleratorOffer(self.iface.messageBar())
+            self.provider.ran_uncompiled.connect(self.offer.show)
+
+    def unload(self) -> None:
+        if self.provider is not None:
+            QgsApplication.processingRegistry().removeProvider(self.provider)
+        self.provider = self.offer = None
+        library.detach()

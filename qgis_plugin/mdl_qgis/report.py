@@ -1,0 +1,41 @@
+"""The library's summary as an algorithm's outputs and log lines."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingFeedback, QgsProcessingOutputNumber, QgsProcessingOutputString
+
+from .i18n import tr
+
+
+def summary_outputs() -> list[Any]:
+    return [
+        QgsProcessingOutputNumber("VERTICES_BEFORE", tr("Vertices before")),
+        QgsProcessingOutputNumber("VERTICES_AFTER", tr("Vertices after")),
+        QgsProcessingOutputNumber("RESOLUTION", tr("Resolution found")),
+        QgsProcessingOutputNumber("LARGEST_DEVIATION", tr("Largest deviation")),
+        QgsProcessingOutputString("UNIT", tr("Unit of the resolution and the deviation")),
+    ]
+
+
+def report(summary: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    before, after = summary.vertices_before, summary.vertices_after
+    kept = after / before if before else 1
+    feedback.pushInfo(tr("Vertices: {:,} before, {:,} after ({:.0%})").format(before, after, kept))
+    resolutions = ", ".join(f"{size:.4g} {summary.unit}" for size in summary.resolutions)
+    feedback.pushInfo(tr("Resolution found: {}").format(resolutions or tr("no raster grid")))
+    feedback.pushInfo(tr("Largest deviation: {:.4g} {}").format(summary.max_deviation, summary.unit))
+    if summary.healed:
+        feedback.pushInfo(tr("Hairline gaps between borders closed: {:,}").format(summary.healed))
+    if summary.defects:
+        feedback.pushWarning(tr("Defects in the input, held in place: {:,}").format(summary.defects))
+    if summary.curves:
+        feedback.pushWarning(tr("Features with true curves, left as they are: {:,}").format(summary.curves))
+    return {
+        "VERTICES_BEFORE": int(before),
+        "VERTICES_AFTER": int(after),
+        "RESOLUTION": float(summary.resolutions[0]) if summary.resolutions else None,
+        "LARGEST_DEVIATION": float(summary.max_deviation),
+        "UNIT": summary.unit,
+    }

@@ -1,0 +1,61 @@
+"""mdl:vectorize on the kinds of raster that QGIS can hold."""
+
+import numpy as np
+import pytest
+import shapely
+from osgeo import gdal_array
+from qgis.core import QgsProcessingException, QgsRasterLayer, QgsRasterRange
+from qgis_layers import CRS, as_blobs, blobs, run, shapes
+
+
+def raster(pixels, folder):
+    gdal_array.SaveArray(np.asarray(pixels), str(folder / "pixels.tif"))
+    return QgsRasterLayer(str(folder / "pixels.tif"), "pixels")
+
+
+def values(results, field="value"):
+    return sorted(feature[field] for feature in results["OUTPUT"].getFeatures())
+
+
+def test_the_librarys_result(data, fields):
+    from mdl_gis.classes import simplify_classes
+    from mdl_gis.geometry.wkb import Wkb
+
+    output = run("vectorize", INPUT=str(data / "cover.tif"))["OUTPUT"]
+    expected = simplify_classes(Wkb.from_list(as_blobs(shapes(fields))), (10, 0, 0, -10), {"crs": CRS})
+    assert sorted(blobs(output)) == sorted(expected.wkb.to_list())
+    assert output.crs() == fields.crs()
+
+
+def test_no_data_is_as_the_layer_shows_it(data):
+    layer = QgsRasterLayer(str(data / "cover.tif"))
+    layer.dataProvider().setUseSourceNoDataValue(1, False)
+    layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(20, 60)])
+    assert set(values(run("vectorize", INPUT=layer))) == {0, 10, 70}
+
+
+@pytest.mark.parametrize(("pixels", "expected"), [([[0.5, 0.75, np.nan]], [0.5, 0.75]), ([[2**40, 1]], [1, 2**40])])
+def test_classes_beyond_32_bit_integers(pixels, expected, tmp_path):
+    assert values(run("vectorize", INPUT=raster(pixels, tmp_path), FIELD="class"), "class") == expected
+
+
+def test_connectedness_and_a_raster_without_georeferencing(tmp_path):
+    layer = raster(np.eye(2, dtype=np.uint8), tmp_path)
+    results = run("vectorize", INPUT=layer)
+    assert values(results) == [0, 0, 1, 1]
+    assert shapely.union_all(shapes(results["OUTPUT"])).equals(shapely.from_wkt(layer.extent().asWktPolygon()))
+    joined = run("vectorize", INPUT=layer, EIGHT_CONNECTEDNESS=True)
+    assert values(joined) == [0, 1]
+    assert shapely.is_valid(shapes(joined["OUTPUT"])).all()
+
+
+def test_nothing_but_no_data(tmp_path):
+    assert values(run("vectorize", INPUT=raster(np.full((3, 3), np.nan), tmp_path))) == []
+
+
+def test_a_continuous_raster_or_a_missing_band_is_refused(tmp_path):
+    layer = raster(np.random.default_rng(0).random((20, 20)), tmp_path)
+    with pytest.raises(QgsProcessingException, match="continuous"):
+        run("vectorize", INPUT=layer)
+    with pytest.raises(QgsProcessingException, match="no band 2"):
+        run("vectorize", INPUT=layer, BAND=2)

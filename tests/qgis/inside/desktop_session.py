@@ -1,0 +1,64 @@
+"""A new user's first minutes, run inside the desktop. It prints what the user would see, as one line of JSON."""
+
+import faulthandler
+import json
+import os
+import traceback
+
+import processing
+import pyplugin_installer
+import qgis.utils
+from qgis.core import QgsApplication, QgsProject
+from qgis.PyQt.QtCore import QEventLoop, QTimer
+from qgis.PyQt.QtWidgets import QPushButton
+
+PATIENCE_SECONDS = 60
+bar = qgis.utils.iface.messageBar()
+
+
+def wait_for(signal):
+    loop = QEventLoop()
+    signal.connect(loop.quit)
+    loop.exec()
+
+
+def algorithms():
+    return sorted(found.id() for found in QgsApplication.processingRegistry().algorithms() if "mdl:" in found.id())
+
+
+def session():
+    pyplugin_installer.instance().installFromZipFile(os.environ["MDL_TEST_ZIP"])
+    seen = {"algorithms": algorithms()}
+
+    layer = qgis.utils.iface.addVectorLayer(os.environ["MDL_TEST_LAYER"], "", "ogr")
+    dialog = processing.createAlgorithmDialog("mdl:simplify", {"INPUT": layer})
+    dialog.show()
+    QTimer.singleShot(0, dialog.runButton().click)
+    wait_for(dialog.algorithmFinished)
+    seen["layers"] = sorted(found.name() for found in QgsProject.instance().mapLayers().values())
+    dialog.close()
+
+    [button] = [found for found in bar.findChildren(QPushButton) if found.text() == "Install accelerator"]
+    button.click()
+    wait_for(bar.widgetAdded)
+    seen["message"] = bar.currentItem().text()
+
+    qgis.utils.unloadPlugin("mdl_qgis")
+    seen["after unloading"] = algorithms()
+    pyplugin_installer.instance().installFromZipFile(os.environ["MDL_TEST_ZIP"])
+    seen["after upgrading"] = algorithms()
+    return seen
+
+
+def main():
+    faulthandler.dump_traceback_later(PATIENCE_SECONDS, exit=True, file=1)
+    try:
+        report = json.dumps(session())
+    except Exception:
+        report = traceback.format_exc()
+    # The desktop redirects Python's own streams, and would ask whether to save the project.
+    os.write(1, f"\n{report}".encode())
+    os._exit(0)
+
+
+QTimer.singleShot(0, main)

@@ -1,0 +1,80 @@
+"""Every algorithm through qgis_process, with and without Numba, against the library outside QGIS."""
+
+import geopandas
+import numpy as np
+import pytest
+import shapely
+
+import mdl_gis
+from mdl_gis.engine import simplify_wkb
+from mdl_gis.geometry.shapes import to_wkb
+from mdl_gis.options import Options
+
+
+def assert_same_geometry(found, expected):
+    assert list(shapely.to_wkb(np.asarray(found))) == list(shapely.to_wkb(np.asarray(expected)))
+
+
+def test_simplify(qgis, data, tmp_path):
+    results, log = qgis.run("mdl:simplify", INPUT=data / "fields.gpkg", OUTPUT=tmp_path / "out.gpkg")
+    source, output = geopandas.read_file(data / "fields.gpkg"), geopandas.read_file(results["OUTPUT"])
+    assert_same_geometry(output.geometry, source.mdl.simplify().geometry)
+    assert output.drop(columns="geometry").equals(source.drop(columns="geometry"))
+    assert output.crs == source.crs
+    before, after = source.count_coordinates().sum(), output.count_coordinates().sum()
+    assert (results["VERTICES_BEFORE"], results["VERTICES_AFTER"]) == (before, after)
+    assert after < before / 3
+    assert results["RESOLUTION"] == pytest.approx(10)
+    assert results["LARGEST_DEVIATION"] >= source.hausdorff_distance(output).max() - 1e-6
+    assert f"{before:,} before, {after:,} after" in log
+    assert "Resolution found: 10 m" in log
+    assert f"Largest deviation: {results['LARGEST_DEVIATION']:.4g} m" in log
+    assert ("Install accelerator" in log) == ("numba" in qgis.without)
+
+
+def test_simplify_layers(qgis, data, tmp_path):
+    paths = [data / "fields.gpkg", data / "regions.gpkg"]
+    results, _ = qgis.run("mdl:simplifylayers", LAYERS=paths, TOLERANCE="25m", OUTPUT=tmp_path / "out.gpkg")
+    expected = mdl_gis.simplify_layers([geopandas.read_file(path) for path in paths], tolerance="25m")
+    for path, layer in zip(paths, expected):
+        found = geopandas.read_file(results["OUTPUT"], layer=path.stem)
+        assert_same_geometry(found.geometry, layer.geometry)
+        assert list(found["name"]) == list(layer["name"])
+
+
+def test_explain(qgis, data, tmp_path):
+    results, _ = qgis.run("mdl:explain", INPUT=data / "fields.gpkg", OUTPUT=tmp_path / "out.gpkg")
+    found = geopandas.read_file(results["OUTPUT"])
+    source = geopandas.read_file(data / "fields.gpkg")
+    expected = simplify_wkb(to_wkb(np.asarray(source.geometry)), Options.parse({"crs": source.crs})).segments
+    ends = np.column_stack([expected[name] for name in ("x0", "y0", "x1", "y1")])
+    assert_same_geometry(found.geometry, shapely.linestrings(ends.reshape(-1, 2, 2)))
+    assert list(found["model"]) == list(expected["model"])
+    for column in ("scale", "deviation", "bits", "dropped"):
+        np.testing.assert_allclose(found[column], expected[column], atol=1e-9)
+
+
+def test_vectorize(qgis, data, tmp_path):
+    results, log = qgis.run("mdl:vectorize", INPUT=data / "cover.tif", SIEVE=4, OUTPUT=tmp_path / "out.gpkg")
+    found, expected = geopandas.read_file(results["OUTPUT"]), mdl_gis.vectorize(data / "cover.tif", sieve=4)
+    assert_same_geometry(found.geometry, expected.geometry)
+    assert list(found["value"]) == list(expected["value"])
+    assert found.crs == expected.crs
+    assert "class 70: 2 px, sieve -2 px" in log
+
+
+@pytest.mark.parametrize("package", ["shapely", "pyproj"])
+def test_a_missing_package_gets_directions(package, new_qgis, data, tmp_path):
+    done = new_qgis(package, "numba").attempt("mdl:vectorize", INPUT=data / "cover.tif", OUTPUT=tmp_path / "out.gpkg")
+    assert done.returncode != 0
+    assert f"install python3-{package}" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_library_that_cannot_load_leaves_qgis_working(new_qgis, data, tmp_path):
+    qgis = new_qgis()
+    (qgis.profile / "python/geopandas.py").touch()
+    (qgis.profile / "python/pandas.py").write_text("raise ValueError('numpy.dtype size changed')")
+    done = qgis.attempt("native:centroids", INPUT=data / "fields.gpkg", OUTPUT=tmp_path / "out.gpkg")
+    assert done.returncode == 0
+    assert "error starting plugin" not in done.stderr.lower()
