@@ -28,7 +28,7 @@ class Distance(NamedTuple):
     metres: bool
 
 
-def _number(name: str, value: Any, *, zero: bool = False) -> float:
+def positive(name: str, value: Any, *, zero: bool = False) -> float:
     try:
         number = math.nan if isinstance(value, (bool, np.bool_)) else float(value)
     except (TypeError, ValueError):
@@ -41,11 +41,11 @@ def _number(name: str, value: Any, *, zero: bool = False) -> float:
 def _distance(name: str, value: Any, *, zero: bool = False) -> Distance:
     match = re.fullmatch(rf"\s*({_NUMBER})\s*([^\W\d]+)\s*", value) if isinstance(value, str) else None
     if not match:
-        return Distance(_number(name, value, zero=zero), False)
+        return Distance(positive(name, value, zero=zero), False)
     unit = match[2].lower()
     if unit not in METRES_PER_UNIT:
         raise OptionError(f"{name} has the unknown unit {match[2]!r}: use one of {', '.join(METRES_PER_UNIT)}")
-    return Distance(_number(name, match[1], zero=zero) * METRES_PER_UNIT[unit], True)
+    return Distance(positive(name, match[1], zero=zero) * METRES_PER_UNIT[unit], True)
 
 
 def _bound(name: str, value: Any) -> Distance:
@@ -65,7 +65,7 @@ def _bound(name: str, value: Any) -> Distance:
 
 def _share(name: str, value: Any) -> float:
     percent = isinstance(value, str) and value.strip().endswith("%")
-    share = _number(name, value.strip()[:-1]) / 100 if percent else _number(name, value)
+    share = positive(name, value.strip()[:-1]) / 100 if percent else positive(name, value)
     if share > 1:
         raise OptionError(f"{name} is a share of the vertices, such as 0.1 or '10%', not {value!r}")
     return share
@@ -73,14 +73,14 @@ def _share(name: str, value: Any) -> float:
 
 def _scale(name: str, value: Any) -> float:
     if not isinstance(value, str):
-        denominator = _number(name, value)
+        denominator = positive(name, value)
     else:
         digits = re.sub(r"(?<=\d)[,\s_'](?=\d{3})", "", value)
         match = re.fullmatch(rf"\s*(?:1\s*[:/]\s*)?({_NUMBER})\s*([kKmM]?)\s*", digits)
         # "1:50.000" is fifty thousand in much of Europe and fifty elsewhere.
         if not match or re.fullmatch(r"\d+\.\d{3}", match[1] + match[2]):
             raise OptionError(f"{name} must look like 50000 or '1:50k', not {value!r}")
-        denominator = _number(name, match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2].lower()]
+        denominator = positive(name, match[1]) * {"": 1, "k": 1e3, "m": 1e6}[match[2].lower()]
     if denominator < 1:
         raise OptionError(f"{name} is the scale's denominator, such as 50000, not {value!r}")
     return denominator
@@ -89,7 +89,7 @@ def _scale(name: str, value: Any) -> float:
 def _correlation(name: str, value: Any) -> float | str:
     if isinstance(value, str) and value == "auto":
         return value
-    if (number := _number(name, value, zero=True)) > 1:
+    if (number := positive(name, value, zero=True)) > 1:
         raise OptionError(f"{name} must be between 0 and 1, or 'auto', not {value!r}")
     return number
 
@@ -236,6 +236,11 @@ class Options:
             value = getattr(self, name)
             if self.crs is None and value is not None and getattr(value, "metres", True):
                 raise OptionError(f"{name} is a length on the ground, which needs a CRS, and the layer has none")
+
+    @property
+    def amount(self) -> bool:
+        """Whether the user says how much to simplify, in place of the description length."""
+        return self.keep is not None or self.tolerance is not None or self.map_scale is not None
 
     @property
     def bound(self) -> Distance | None:

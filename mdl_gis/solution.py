@@ -9,8 +9,11 @@ import numpy as np
 
 from .errors import OptionError
 from .mdl.budget import spend
+from .mdl.codes import FITTED_REACH, LATTICE_REACH
 from .mdl.fit import fitted
+from .mdl.lattice import largest_pixels
 from .mdl.search import BITS, COUNT, PRICE, Goal, search, spans_between
+from .mdl.split import split
 from .mdl.splits import best_splits
 from .options import Options
 from .problem import Problem
@@ -61,9 +64,18 @@ def _add_area_vertices(problem: Problem, keep: np.ndarray, workers: Workers) -> 
     keep[slot[changes_area]] = True
 
 
+def _guarded_bound(problem: Problem, options: Options, reach: float, workers: Workers) -> Bound:
+    """Restored and fitted vertices tilt their segments, so by default these are held to a `reach` in pixels too."""
+    (distance, ground), arcs = problem.bound, problem.network.arcs
+    if options.amount or options.method == "split" or not len(problem.pixels) or ground is not problem.units.ground:
+        return problem.bound
+    limit = reach * largest_pixels(arcs, problem.pixels, ground, workers)
+    return Bound(np.minimum(distance, limit) if len(distance) else limit, ground)
+
+
 def _choose(problem: Problem, options: Options, size: float, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
     network, for_area = problem.network, False
-    guard = Guard(network.arcs, network.tree, problem.bound, workers)
+    guard = Guard(network.arcs, network.tree, _guarded_bound(problem, options, 1.01 * LATTICE_REACH, workers), workers)
 
     def settle(keep: np.ndarray) -> None:
         if size:
@@ -82,11 +94,16 @@ def _choose(problem: Problem, options: Options, size: float, workers: Workers) -
         target = masked + math.floor(options.keep * (source - masked) + 1e-9)
         keep = spend(goal_of(problem, PRICE), problem.fixed, weight, target, mends, workers)
         return keep, keep & guard.restored
-    if options.tolerance is not None or options.map_scale is not None:
+    if options.amount:
         keep = search(goal_of(problem, COUNT), problem.fixed, workers)
         workers.stage(0.85)
     else:
-        keep = search(goal_of(problem, BITS), model_stops(problem), workers)
+        goal, stops = goal_of(problem, BITS), model_stops(problem)
+        keep = (
+            split(goal, stops, options.correlation, workers)
+            if options.method == "split"
+            else search(goal, stops, workers)
+        )
         workers.stage(0.85)
         if network.arcs.border.any():
             for_area = hold_areas(problem.layer.paths, network, keep, workers)
@@ -94,14 +111,14 @@ def _choose(problem: Problem, options: Options, size: float, workers: Workers) -
     return keep, guard.restored | for_area
 
 
-def _fit(problem: Problem, kept: np.ndarray, workers: Workers) -> np.ndarray:
+def _fit(problem: Problem, options: Options, kept: np.ndarray, workers: Workers) -> np.ndarray:
     """A move that collides or breaks the bound is halved, twice, and then undone."""
-    arcs = problem.network.arcs
+    arcs, bound = problem.network.arcs, _guarded_bound(problem, options, FITTED_REACH, workers)
     start = arcs.xy.take(kept, axis=0)
     to = fitted(arcs.xy, problem.units.ground, kept, problem.fixed[kept], workers)
     guard = MotionGuard(arcs, kept, start, to, 0.0, problem.group, workers)
     blamed, strikes = guard.collisions(to), np.zeros(len(kept), np.int8)
-    while (blamed := (blamed | beyond_bound(arcs, kept, to, problem.bound, workers)) & moved(start, to)).any():
+    while (blamed := (blamed | beyond_bound(arcs, kept, to, bound, workers)) & moved(start, to)).any():
         rows = blamed.nonzero()[0]
         strikes[rows] += 1
         to[rows] = np.where(strikes[rows, None] < 3, (start[rows] + to[rows]) / 2, start[rows])
@@ -124,7 +141,7 @@ def _solve_on_grid(problem: Problem, options: Options, size: float, workers: Wor
     if not options.fit and not size:
         return Solution(keep, arcs.xy, restored)
     kept = keep.nonzero()[0]
-    to = _fit(problem, kept, workers) if options.fit else arcs.xy.take(kept, axis=0)
+    to = _fit(problem, options, kept, workers) if options.fit else arcs.xy.take(kept, axis=0)
     if size:
         to = rounded(arcs, kept, to, problem.pinned[kept], size, len(bound.distance) > 0, problem.group, workers)
     xy = arcs.xy.copy()

@@ -20,11 +20,15 @@ NOISE_LEVEL_BITS = 8.0 * 4
 #: A dropped free vertex lies within this many local steps of its segment.
 FREE_REACH = 0.5
 
-#: Rounding to a pixel is uniform noise.
-PIXEL_VARIANCE = 1 / 12
+#: The least mean squared offset that a staircase has from its line: a diagonal one's.
+PIXEL_VARIANCE = 1 / 24
+#: How many pixel edges a line crosses for each pixel of its length, over all directions.
+EDGES_PER_PIXEL = 4 / math.pi
 LATTICE_VERTEX_BITS = 16.0
 #: A dropped corner lies within this many pixels of its segment. Not a round number, so that no corner ties with it.
 LATTICE_REACH = 2.47
+#: The fit may take a segment half a pixel farther, to hold an area.
+FITTED_REACH = 2.97
 
 
 @inlined
@@ -40,6 +44,6 @@ def offset_bits(variance: float, log_step: float) -> float:
 
 
 @inlined
-def lattice_noise_bits(pixels: float, variance: float) -> float:
-    """For each pixel of the border, what its offset from the segment adds to the rounding that it always has."""
-    return 0.5 * pixels * math.log2(1.0 + variance / PIXEL_VARIANCE)
+def lattice_noise_bits(samples: float, variance: float) -> float:
+    """For each sample, what its offset from the segment adds to the rounding that it always has."""
+    return 0.5 * samples * math.log2(1.0 + variance / PIXEL_VARIANCE)

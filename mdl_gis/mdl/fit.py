@@ -20,10 +20,13 @@ from .search import over_spans, spans_between
 #: Resistance to any move, per unit of the segments' length. It stops a flat corner from sliding far along its lines.
 _STIFFNESS = 0.004
 #: A least-squares move is cut to this many times the source's largest offset from the vertex's two segments.
-_LONGEST_MOVE = 2.0
+_LONGEST_MOVE = 1.0
+#: The lines of a sharp corner meet far outside the source, in a spike. A full turn adds this much resistance.
+_SHARP_STIFFNESS = 0.2
 
-# A row for each vertex: its symmetric block, its coupling to the next, the two right-hand sides, and its leash.
-_A, _B, _C, _NA, _NB, _NC, _RX, _RY, _GX, _GY, _LEASH = range(11)
+# A row for each vertex: its symmetric block, its coupling to the next, the two right-hand sides, the segment
+# that arrives, and its leash.
+_A, _B, _C, _NA, _NB, _NC, _RX, _RY, _GX, _GY, _UX, _UY, _LEASH = range(13)
 
 
 class _Fit(NamedTuple):
@@ -69,6 +72,11 @@ def _add_segment(fit: _Fit, n: int, work: np.ndarray, row: int) -> None:
         work[row + end, _GX] += dy
         work[row + end, _GY] -= dx
         work[row + end, _LEASH] = max(work[row + end, _LEASH], _LONGEST_MOVE * most)
+    before = math.sqrt(work[row, _UX] ** 2 + work[row, _UY] ** 2)
+    sharpness = max(-(work[row, _UX] * dx + work[row, _UY] * dy) / max(before * length, 1e-300), 0.0)
+    work[row, _A] += _SHARP_STIFFNESS * sharpness**2 * (before + length)
+    work[row, _C] += _SHARP_STIFFNESS * sharpness**2 * (before + length)
+    work[row + 1, _UX], work[row + 1, _UY] = dx, dy
     shared = s_t - s_tt
     work[row, _NA], work[row, _NB], work[row, _NC] = shared * nx * nx, shared * nx * ny, shared * ny * ny
 
@@ -141,7 +149,7 @@ def _fit(fit: _Fit, work: np.ndarray, start: int, stop: int) -> None:
             share = work[row, _LEASH] / move if move > work[row, _LEASH] else 1.0
             to[first + row, 0] += share * work[row, _RX] / kx
             to[first + row, 1] += share * work[row, _RY] / ky
-            leash = max(leash, work[row, _LEASH])
+            leash = max(leash, 2 * work[row, _LEASH])
             work[row, _RX] = math.sqrt(work[row, _GX] ** 2 + work[row, _GY] ** 2)
             work[row, _GX], work[row, _GY] = work[row, _GX] / kx, work[row, _GY] / ky
         multiple = _hold_area(fit, first, count, work)
@@ -156,5 +164,5 @@ def _fit(fit: _Fit, work: np.ndarray, start: int, stop: int) -> None:
 def fitted(xy: np.ndarray, ground: Ground, kept: np.ndarray, still: np.ndarray, workers: Workers) -> np.ndarray:
     """The places of the `kept` slots. Those that are `still` stay, and they include the ends of the arcs."""
     spans, to = spans_between(still.nonzero()[0]), xy.take(kept, axis=0)
-    over_spans(_fit, spans, workers, _Fit(xy, ground, kept, spans, to), extra=1)
+    over_spans(_fit, spans, workers, _Fit(xy, ground, kept, spans, to), extra=2)
     return to

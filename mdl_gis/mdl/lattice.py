@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiler import inlined, inner, kernel
+from ..geometry.ground import Ground, scale_at
 from ..geometry.paths import Paths
-from ..topology.arcs import Uses
+from ..topology.arcs import Arcs, Uses
 from ..topology.network import Network
 from ..topology.routes import Routes
 from ..workers import Workers
@@ -238,6 +239,25 @@ def _onto_edges(uses: Uses, along_routes: np.ndarray, pixels: np.ndarray) -> Non
         if uses.step[i]:
             edge = uses.slot[i] - 1 if uses.step[i] < 0 else uses.slot[i]
             pixels[edge] = max(pixels[edge], along_routes[i])
+
+
+@kernel
+def _largest_pixels(arcs: Arcs, pixels: np.ndarray, ground: Ground, sizes: np.ndarray, start: int, stop: int) -> None:
+    xy = arcs.xy
+    for arc in range(start, stop):
+        most = 0.0
+        for i in range(arcs.offsets[arc], arcs.offsets[arc + 1] - 1):
+            kx, ky = scale_at(ground, xy[i, 1])
+            length = ((xy[i + 1, 0] - xy[i, 0]) * kx) ** 2 + ((xy[i + 1, 1] - xy[i, 1]) * ky) ** 2
+            most = max(most, length / (float(pixels[i]) * pixels[i]) if pixels[i] > 0.0 else math.inf)
+        sizes[arc] = math.sqrt(most)
+
+
+def largest_pixels(arcs: Arcs, pixels: np.ndarray, ground: Ground, workers: Workers) -> np.ndarray:
+    """Each arc's longest pixel side on the ground, or infinity if it has a free edge."""
+    sizes = np.empty(len(arcs.path))
+    workers.run(_largest_pixels, arcs.offsets, arcs, pixels, ground, sizes)
+    return sizes
 
 
 def _commonest(found: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -41,7 +41,7 @@ def _bits(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.ndarr
         offset = ((work[k, X] - work[0, X]) * work[0, KX] * dy - (work[k, Y] - work[0, Y]) * work[0, KY] * dx) / length
         squares += offset**2 if kind == FREE else work[k, WEIGHT] * (before * (before + offset) + offset**2) / 3
         weight, before = weight + work[k, WEIGHT], offset
-    return segment_bits(goal, kind, work, 0, count, max(weight, 1e-300), squares)
+    return segment_bits(goal, kind, work, 0, count, length * length, max(weight, 1e-300), squares)
 
 
 @inner

@@ -109,11 +109,13 @@ def squared_error(sxx: float, sxy: float, syy: float, x: float, y: float) -> flo
 
 @inlined
 def segment_bits(
-    goal: Goal, kind: int, work: np.ndarray, i: int, j: int, weight: float, squares: float
+    goal: Goal, kind: int, work: np.ndarray, i: int, j: int, radius: float, weight: float, squares: float
 ) -> tuple[float, float]:
-    """The model and noise bits of the segment from row i to row j, given its total weight and squared offsets."""
+    """The model and noise bits of the segment from row i to row j, from its squared length, weight and offsets."""
     if kind != FREE:
-        return codes.LATTICE_VERTEX_BITS, codes.lattice_noise_bits(weight, squares / weight)
+        # A ragged border has more edges than a smooth one, but no more independent samples.
+        samples = weight if kind == PROFILE else codes.EDGES_PER_PIXEL * math.sqrt(radius)
+        return codes.LATTICE_VERTEX_BITS, codes.lattice_noise_bits(samples, squares / weight)
     dropped = j - i - 1
     model = goal.model_bits[dropped] if dropped < len(goal.model_bits) else codes.free_model_bits(dropped)
     if dropped == 0:
@@ -172,7 +174,7 @@ def _scan(goal: Goal, kind: int, work: np.ndarray, i: int, following: int, end: 
                 elif kind == COUNT:  # Among equal counts, the least error.
                     cost = base + 1.0 + squares / (squares + weight * work[j, REACH] ** 2 + 1e-300) / (2 * SPAN)
                 else:
-                    model, noise = segment_bits(goal, kind, work, i, j, weight, squares)
+                    model, noise = segment_bits(goal, kind, work, i, j, radius, weight, squares)
                     cost = base + model + noise
                 if cost < work[j, BEST] - tie and (
                     radius >= farthest or j == following or not _falls_short(work, i, j)
