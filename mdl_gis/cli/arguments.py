@@ -161,8 +161,11 @@ def _spelled_out(argv: Sequence[str], parser: _Parser) -> list[str]:
         elif word != "-simplify" or (words and _DISTANCE.fullmatch(words[0])):
             count = 0 if equals else parser.arity[flag]
             values, words = words[:count], words[count:]
-            # The space tells argparse and GDAL that -1e5 or "-depth > 5" is a value.
-            flags += [word, *(f" {x}" if x.startswith("-") and x not in parser.arity else x for x in values)]
+            # argparse takes -1e5 or "-depth>5" for a flag, unless it follows = or a space.
+            if count == len(values) == 1 and values[0].startswith("-") and values[0] not in parser.arity:
+                flags.append(f"{word}={values[0]}")
+            else:
+                flags += [word, *(f" {value}" if count > 1 else value for value in values)]
     return [*flags, "--", *names] if names else flags
 
 
@@ -184,4 +187,10 @@ def library_options(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 def selecting_arguments(arguments: argparse.Namespace) -> list[str]:
-    return [word for flag in SELECTING for values in getattr(arguments, flag[1:]) for word in (flag, *values)]
+    words = []
+    for flag in SELECTING:
+        for values in getattr(arguments, flag[1:]):
+            # GDAL, too, takes text that starts with a dash for a flag. It reads numbers rightly.
+            dashed = flag != "-spat" and values[0].startswith("-")
+            words += [flag, *(" " * dashed + value.strip() for value in values)]
+    return words

@@ -24,7 +24,9 @@ _LONG_RUN_BYTES = 5_000_000
 def _target(arguments: Namespace, scratch: Path) -> Target:
     path, given = Path(arguments.dst), arguments.format
     if arguments.dst in STDOUT:
-        path, given = scratch / "stdout", given or formats.GEOJSON
+        given = formats.choose_driver(given or formats.GEOJSON, path)
+        # Without a suffix, some drivers make a folder.
+        path = scratch / f"stdout{next(iter(formats.extensions(given)), '')}"
     elif source.is_remote(arguments.dst):
         raise MdlError(f"the target must be a local file, so that it can be replaced safely, not {arguments.dst}")
     target = Target(

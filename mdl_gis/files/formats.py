@@ -58,13 +58,13 @@ def choose_driver(given: str | None, path: Path) -> str:
         return SHAPEFILE
     if name.endswith(".gpkg.zip"):
         return GEOPACKAGE
-    known = (driver for driver in drivers.values() if name.endswith(_extensions(driver)))
+    known = (driver for driver in drivers.values() if name.endswith(extensions(driver)))
     if driver := _SUFFIXES.get(path.suffix.lower()) or next(known, None):
         return driver
     raise MdlError(f"cannot tell a vector format from the name {path.name}: give -f, and remember that DST comes first")
 
 
-def _extensions(driver: str) -> tuple[str, ...]:
+def extensions(driver: str) -> tuple[str, ...]:
     return tuple(f".{extension}" for extension in driver_item(driver, "DMD_EXTENSIONS").split())
 
 

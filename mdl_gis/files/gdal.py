@@ -42,6 +42,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "GDALGetDriverByName": (c_void_p, c_char_p),
     "GDALGetDriverShortName": (c_char_p, c_void_p),
     "GDALGetMetadataItem": (c_char_p, c_void_p, c_char_p, c_char_p),
+    "GDALGetRasterCount": (c_int, c_void_p),
     "GDALIdentifyDriverEx": (c_void_p, c_char_p, c_int, _Strings, _Strings),
     "GDALOpenEx": (c_void_p, c_char_p, c_int, _Strings, _Strings, _Strings),
     "GDALSetMetadataItem": (c_int, c_void_p, c_char_p, c_char_p, c_char_p),
@@ -159,9 +160,12 @@ class Dataset:
         self.origin = ""
 
     @classmethod
-    def open(cls, path: str, name: str, options: Sequence[str] = (), *, update: bool = False) -> Dataset:
+    def open(
+        cls, path: str, name: str, options: Sequence[str] = (), *, update: bool = False, raster: bool = False
+    ) -> Dataset:
+        """With `raster`, a file that has no layers opens too, if it has bands."""
         dataset = cls(name)
-        flags = _VECTOR | _VERBOSE | _UPDATE * update
+        flags = _VECTOR | _VERBOSE | _UPDATE * update | _RASTER * raster
         with checked(f"{'update' if update else 'read'} {name}"):
             dataset.handle = api.GDALOpenEx(os.fsencode(path), flags, None, strings(*options), None)
         if not dataset.handle:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -166,9 +167,23 @@ def translate(layer: Layer, arguments: Sequence[str]) -> Layer:
     if layer.template:
         result = copy_layer(to_dataset(layer), ["-preserve_fid", *arguments])
         return replace(result, fid_name=layer.fid_name, encoding=layer.encoding, takes_part=layer.takes_part)
-    # GDAL has fewer types than Arrow, so it only chooses the rows and columns.
-    needed = layer.fields if {"-where", "-select"} & set(arguments) else pa.table({})
+    # GDAL has fewer types than Arrow, so it sees the fields only to choose the rows.
+    fields, arguments = layer.fields, list(arguments)
+    while "-select" in arguments:
+        at = arguments.index("-select")
+        fields = _selected(layer, arguments[at + 1])
+        del arguments[at : at + 2]
+    needed = layer.fields if "-where" in arguments else pa.table({})
     result = copy_layer(to_dataset(replace(layer, fields=needed, fids=None)), ["-preserve_fid", *arguments])
-    fields = layer.fields.select(result.fields.column_names) if "-select" in arguments else layer.fields
     rows = fields.take(result.fids) if fields.num_columns else fields
     return replace(layer, fields=rows, wkb=result.wkb, crs=result.crs)
+
+
+def _selected(layer: Layer, names: str) -> pa.Table:
+    """The fields that `-select` lists: between commas or spaces, in any case, and perhaps in quotes."""
+    known = {name.lower(): name for name in layer.fields.column_names}
+    wanted = [name.strip('"') for name in re.findall(r'"[^"]*"|[^,\s]+', names)]
+    for name in wanted:
+        if name.lower() not in (*known, layer.geometry_name.lower()):
+            raise MdlError(f"the layer {layer.name!r} has no field {name!r}")
+    return layer.fields.select([known[name.lower()] for name in wanted if name.lower() in known])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
 import zipfile
@@ -16,6 +17,8 @@ from . import formats, gdal, ogr, parquet
 from .gdal import Dataset
 from .layer import Layer, type_codes
 from .styles import STYLES
+
+_log = logging.getLogger("mdl_gis")
 
 #: Every layer is held in memory, several times over while it is simplified.
 MAX_BYTES = 4_000_000_000
@@ -61,10 +64,8 @@ def is_raster(name: str) -> bool:
         return True
     if not os.path.isfile(name) or not gdal.identify(os.path.abspath(name), raster=True):
         return False
-    try:
-        return not Dataset.open(os.path.abspath(name), name).layers()
-    except MdlError:
-        return not gdal.identify(os.path.abspath(name))
+    dataset = Dataset.open(os.path.abspath(name), name, raster=True)
+    return not dataset.layers() and gdal.api.GDALGetRasterCount(dataset.handle) > 0
 
 
 def locate(name: str, *, limited: bool) -> str:
@@ -78,6 +79,20 @@ def locate(name: str, *, limited: bool) -> str:
     return path
 
 
+def _check_sidecars(path: Path) -> None:
+    """GDAL reads a Shapefile whose table it cannot open as if it had no fields."""
+    files = {file.suffix.lower(): file for file in formats.dataset_files(path)}
+    if ".shx" not in files:
+        raise MdlError(f"{path} is incomplete: its index {path.stem}.shx is missing")
+    if ".dbf" not in files:
+        _log.warning(f"{path} has no {path.stem}.dbf, so it has no fields")
+        return
+    with files[".dbf"].open("rb") as table:
+        head = table.read(32)
+    if len(head) < 32 or files[".dbf"].stat().st_size < int.from_bytes(head[8:10], "little"):
+        raise MdlError(f"{files['.dbf']} is cut short")
+
+
 def _unpacked(name: str) -> tuple[str, int]:
     """The name by which GDAL opens a source, and its size unpacked."""
     path = Path(name)
@@ -88,10 +103,8 @@ def _unpacked(name: str) -> tuple[str, int]:
     if path.is_file() and path.stat().st_size == 0:
         raise MdlError(f"{name} is empty")
     if path.suffix.lower() not in (".zip", ".shz"):
-        if path.suffix.lower() == ".shp" and ".shx" not in [
-            file.suffix.lower() for file in formats.dataset_files(path)
-        ]:
-            raise MdlError(f"{name} is incomplete: its index {path.stem}.shx is missing")
+        if path.suffix.lower() == ".shp":
+            _check_sidecars(path)
         return str(path.absolute()), formats.file_size(path)
     try:
         with zipfile.ZipFile(path) as archive:

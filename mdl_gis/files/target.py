@@ -91,14 +91,17 @@ class Target:
         path = self.path.resolve()
         self.check()
         old = formats.dataset_files(path)
-        with tempfile.TemporaryDirectory(".partial", ".mdl-simplify-", path.parent) as name:
-            folder = Path(name, "new")
-            folder.mkdir()
-            for file in old if self.extends else ():
-                (shutil.copytree if file.is_dir() else shutil.copyfile)(file, folder / file.name)
-            yield folder / path.name
-            _flush(folder.rglob("*"))
-            _publish(folder, path, old)
+        try:
+            with tempfile.TemporaryDirectory(".partial", ".mdl-simplify-", path.parent) as name:
+                folder = Path(name, "new")
+                folder.mkdir()
+                for file in old if self.extends else ():
+                    (shutil.copytree if file.is_dir() else shutil.copyfile)(file, folder / file.name)
+                yield folder / path.name
+                _flush(folder.rglob("*"))
+                _publish(folder, path, old)
+        except OSError as error:
+            raise MdlError(f"cannot write {self.path}: {error.strerror or error}") from error
 
 
 def _flush(files: Iterable[Path]) -> None:

@@ -69,6 +69,12 @@ def _has_own_ids(layer: Layer) -> bool:
     return bool(layer.fid_name) and not np.array_equal(np.asarray(layer.fids), np.arange(1, len(layer) + 1))
 
 
+def _beyond_dxf(layer: Layer) -> bool:
+    """Whether it has fields of its own. One that was read from DXF has only those that every entity has."""
+    names = set(layer.fields.column_names)
+    return "EntityHandle" not in names and bool(names - {"Layer"})
+
+
 def _note_losses(layer: Layer, driver: str) -> None:
     codes = np.empty(0, int) if layer.wkb is None else type_codes(layer.wkb)
     flat = driver != PARQUET and not formats.holds(driver, "Z_GEOMETRIES")
@@ -78,6 +84,7 @@ def _note_losses(layer: Layer, driver: str) -> None:
         "Z values": has_z(codes) and flat,
         "M values": has_m(codes) and unmeasured,
         "feature ids": _has_own_ids(layer) and driver not in formats.WITH_IDS,
+        "fields": driver == "DXF" and _beyond_dxf(layer),
         "CRS": layer.crs and (driver == "DXF" or (driver == GEOJSON and not layer.crs.to_authority())),
     }
     for what in (what for what, lost in losses.items() if lost):
@@ -102,12 +109,17 @@ def _creation_arguments(layer: Layer, handle: int, target: Target) -> list[str]:
     if target.driver == SHAPEFILE:
         # The source's own encoding keeps the widths, which count bytes.
         options["ENCODING"] = "UTF-8" if layer.encoding is None else layer.encoding
+    elif target.driver == "CSV" and target.path.with_suffix(".shp").exists():
+        _log.warning(f"{target.path.name} gets no .csvt or .prj, because that .prj would be the Shapefile's")
+        del options["CREATE_CSVT"]
     elif target.driver == GEOPACKAGE:
         # A field may already have the name that GDAL would give to the ids or the geometry.
         for option, name in (("FID", "fid"), ("GEOMETRY_NAME", "geom")):
             if _unused(name, layer) != name and layer.fid_name.lower() != name:
                 options[option] = _unused(name, layer)
     arguments = _pairs("-lco", {**options, **target.layer_options})
+    if target.driver == "DXF" and _beyond_dxf(layer):
+        arguments += ["-select", "Layer" * ("Layer" in layer.fields.column_names)]
     if layer.wkb is not None and target.driver in _STRICT and (declared := ogr.declared_type(handle)):
         codes = type_codes(layer.wkb)
         # A Shapefile declares polygons and holds multipolygons too.
@@ -151,11 +163,6 @@ def _write_layer(layer: Layer, target: Target, dataset: Dataset, path: Path) -> 
         arguments.append("-preserve_fid")
     arguments += ["-unsetCoordPrecision", "-nln", gdal.argument(name, "the layer")]
     dataset.copy_from(rows, arguments, f"write {dataset.name}", str(path))
-    if layer.encoding is not None and target.driver == SHAPEFILE and not (appends or layer.fields.num_columns):
-        # GDAL adds a field to a Shapefile that had none.
-        created = list(dataset.layers().values())[-1]
-        if ogr.field_names(created):
-            gdal.api.OGR_L_DeleteField(created, 0)
     return None if appends else name
 
 
@@ -195,10 +202,23 @@ def write_layers(layers: Sequence[Layer], saved: Layer | None, target: Target, p
     if path.exists():
         path.rename(known)
     _write_with_gdal(layers, saved, target, known)
+    if target.driver == SHAPEFILE and not target.append:
+        _drop_invented_fields(layers, target, known)
     if known != path:
         known.rename(path)
     if target.driver == GEOJSON and not formats.rounding(GEOJSON, target.layer_options, True):
         _restore_digits(layers, path)
+
+
+def _drop_invented_fields(layers: Sequence[Layer], target: Target, path: Path) -> None:
+    """GDAL gives a Shapefile without fields one called FID. That is no service if the source did without."""
+    bare = [target.layer_name or x.name for x in layers if x.encoding is not None and not x.fields.num_columns]
+    if bare:
+        dataset = Dataset.open(str(path), str(target.path), update=True)
+        for name, handle in dataset.layers().items():
+            if (name in bare or not target.is_zip) and ogr.field_names(handle) == ["FID"]:
+                gdal.api.OGR_L_DeleteField(handle, 0)
+        dataset.close()
 
 
 def _restore_digits(layers: Sequence[Layer], path: Path) -> None:

@@ -1,0 +1,105 @@
+"""GeoJSON to GeoJSON keeps the document, and pipes work."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import fiona
+import pytest
+import shapely
+from cli_support import districts
+
+LINE = {"type": "LineString", "coordinates": [[x / 64, 45.927120259999995] for x in range(40)]}
+ENDS = {"type": "LineString", "coordinates": LINE["coordinates"][::39]}
+PROPERTIES = [
+    {"mixed": 1, "big": 2**70, "nested": {"a": [1, {"b": None}]}, "text": "[1]", "day": "2020/01/02", "é": "\ud83d"},
+    {"mixed": "1", "when": "2015-04-22T00:00:00.123456+07:00"},
+    None,
+]
+
+
+def collection(geometry):
+    features = [
+        {"type": "Feature", "id": key, "title": "foreign", "properties": properties, "geometry": shape}
+        for key, properties, shape in zip(("a", 7, 7), PROPERTIES, (geometry, None, None))
+    ]
+    return {"type": "FeatureCollection", "attribution": "made up", "features": features}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_every_member_stays(run, encoding):
+    Path("in.geojson").write_text(json.dumps(collection(LINE)), encoding)
+    run("out.geojson", "in.geojson")
+    assert json.loads(Path("out.geojson").read_text("utf-8")) == collection(ENDS)
+
+
+@pytest.mark.parametrize("wrap", [lambda shape: shape, lambda shape: {"type": "Feature", "geometry": shape}])
+def test_a_single_feature_or_geometry(run, wrap):
+    Path("in.json").write_text(json.dumps(wrap(LINE)))
+    run("out.json", "in.json")
+    assert json.loads(Path("out.json").read_text()) == wrap(ENDS)
+
+
+def test_a_filter_keeps_ids_foreign_members_and_digits(run):
+    features = [
+        {"type": "Feature", "id": key, "title": "foreign", "properties": {"n": key, "list": [1, 2]}, "geometry": LINE}
+        for key in (0, 1)
+    ]
+    Path("in.geojson").write_text(json.dumps({"type": "FeatureCollection", "by": "me", "features": features}))
+    run("out.geojson", "in.geojson", "-where", "n = 1")
+    result = json.loads(Path("out.geojson").read_text())
+    assert (result["by"], result["features"]) == ("me", [{**features[1], "geometry": ENDS}])
+    run("out.gpkg", "in.geojson")
+    with fiona.open("out.gpkg") as layer:
+        assert [feature.id for feature in layer] == ["0", "1"]
+
+
+def test_the_crs_member_gives_the_units(run):
+    districts().to_file("in.geojson")
+    summary = json.loads(run("out.geojson", "in.geojson", "--json").out)
+    assert (summary["resolutions"], summary["unit"]) == ([pytest.approx(10)], "m")
+    assert json.loads(Path("out.geojson").read_text())["crs"] == json.loads(Path("in.geojson").read_text())["crs"]
+
+
+def test_clockwise_rings_are_turned_even_if_nothing_is_dropped(run):
+    square = shapely.box(0, 0, 1, 1, ccw=False)
+    Path("in.geojson").write_text(shapely.to_geojson(square))
+    run("out.geojson", "in.geojson")
+    assert shapely.from_geojson(Path("out.geojson").read_text()).equals_exact(square.reverse(), 0)
+
+
+def test_append(run, source):
+    run("out.geojson", source)
+    first = json.loads(Path("out.geojson").read_text())["features"]
+    run("out.geojson", source, "-append")
+    features = json.loads(Path("out.geojson").read_text())["features"]
+    assert [(x["properties"], x["geometry"]) for x in features] == [(x["properties"], x["geometry"]) for x in first] * 2
+
+
+def test_stdin_to_stdout_with_the_summary_apart():
+    words = [sys.executable, "-m", "mdl_gis", "--json", "-", "-"]
+    done = subprocess.run(words, input=json.dumps(collection(LINE)).encode(), capture_output=True, check=True)
+    assert json.loads(done.stdout) == collection(ENDS)
+    assert json.loads(done.stderr.splitlines()[-1])["vertices_after"] == 2
+
+
+def test_another_format_to_stdout(run, source):
+    assert len(json.loads(run("-f", "GeoJSON", "/vsistdout/", source).out)["features"]) == 4
+    assert run("-f", "csv", "-", source).out.startswith("WKT,name,rank,share")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (json.dumps(collection(LINE))[:-30], "not valid JSON"),
+        ("[1, 2]", "not a FeatureCollection"),
+        (json.dumps(collection({"type": "LineString", "coordinates": [[0], [1, 1]]})), "feature 0"),
+        (json.dumps(collection({"type": "LineString", "coordinates": [[0, None], [1, 1]]})), "feature 0"),
+        (json.dumps({**collection(LINE), "crs": {"properties": {"name": "nowhere"}}}), "nowhere"),
+    ],
+    ids=["cut short", "other JSON", "short position", "null ordinate", "unknown CRS"],
+)
+def test_bad_documents(refused, text, cause):
+    Path("in.geojson").write_text(text)
+    assert cause in refused("out.geojson", "in.geojson")

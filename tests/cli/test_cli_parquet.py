@@ -1,0 +1,79 @@
+"""GeoParquet in and out."""
+
+import datetime
+import decimal
+import json
+from pathlib import Path
+
+import geopandas
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+import shapely
+from cli_support import UTM, districts, fiona_layers, is_coverage, ogrinfo
+
+
+def rich():
+    return districts().assign(
+        nested=[{"a": [1, 2]}, {"a": []}, None, {"a": [3]}],
+        price=[decimal.Decimal("1.10")] * 4,
+        kind=pd.Categorical(list("abab")),
+        when=pd.date_range("2020-01-01 00:00:00.000001", periods=4, tz="Europe/Zurich"),
+    )
+
+
+@pytest.mark.parametrize("encoding", ["WKB", "geoarrow"])
+def test_every_column_keeps_its_arrow_type(run, encoding):
+    frame = rich().set_index(pd.Index(list("wxyz"), name="key")).rename_geometry("shape")
+    frame.to_parquet("in.parquet", geometry_encoding=encoding, write_covering_bbox=True)
+    run("out.parquet", "in.parquet", "--fit")
+    before, after = pq.read_table("in.parquet"), pq.read_table("out.parquet")
+    assert after.column_names == before.column_names
+    assert after.drop_columns(["shape", "bbox"]).equals(before.drop_columns(["shape", "bbox"]))
+    result = geopandas.read_parquet("out.parquet")
+    assert result.crs == UTM and result.index.equals(frame.index)
+    assert is_coverage(result.geometry.values) and result.count_coordinates().max() < 20
+    assert [list(box.values()) for box in after["bbox"].to_pylist()] == result.bounds.values.tolist()
+
+
+def test_filters_and_reprojection_keep_the_types_too(run):
+    rich().to_parquet("in.parquet")
+    run("out.parquet", "in.parquet", "-where", "rank > 2", "-t_srs", "EPSG:4326")
+    before, after = (pq.read_table(name).drop_columns("geometry") for name in ("in.parquet", "out.parquet"))
+    assert after.equals(before.take([0, 2]))
+    result = geopandas.read_parquet("out.parquet")
+    assert result.crs == "EPSG:4326" and result.total_bounds[:2] == pytest.approx([9, 45.15], abs=0.01)
+    run("few.parquet", "in.parquet", "-select", "nested,name")
+    assert set(geopandas.read_parquet("few.parquet").columns) == {"name", "nested", "geometry"}
+
+
+def test_through_parquet_and_back(run):
+    when = pd.date_range("2020-01-01 12:30:15.25", periods=4, tz="UTC")
+    frame = districts().assign(when=when, flag=pd.array([True, None, False, True]))
+    frame.to_file("in.gpkg")
+    run("mid.parquet", "in.gpkg")
+    assert pq.read_table("mid.parquet")["when"][0].as_py() == when[0]
+    run("out.gpkg", "mid.parquet", "-nln", "in")
+    assert fiona_layers("out.gpkg") == fiona_layers("in.gpkg")
+
+
+def test_nested_columns_reach_a_geopackage(run):
+    rich().assign(day=datetime.date(2020, 2, 29)).to_parquet("in.parquet")
+    run("out.gpkg", "in.parquet")
+    first = ogrinfo("out.gpkg")["in"]["features"][0]["properties"]
+    assert (first["nested.a"], first["price"], first["kind"], first["day"][-2:]) == ([1, 2], 1.1, "a", "29")
+
+
+def test_times_in_several_zones_keep_them(run):
+    times = ["2020-01-01T12:00:00+05:45", "2020-01-01T12:00:00Z"]
+    point = shapely.Point(0, 0).__geo_interface__
+    features = [{"type": "Feature", "properties": {"when": time}, "geometry": point} for time in times]
+    Path("in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    run("out.parquet", "in.geojson")
+    assert geopandas.read_parquet("out.parquet")["when"].tolist() == times
+
+
+def test_no_rows(run, source):
+    run("none.parquet", source, "-where", "rank > 9")
+    run("again.parquet", "none.parquet")
+    assert geopandas.read_parquet("again.parquet").columns.tolist() == ["name", "rank", "share", "geometry"]

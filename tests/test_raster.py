@@ -1,0 +1,125 @@
+"""Classified rasters to polygons."""
+
+import numpy as np
+import pytest
+import rasterio
+import shapely
+from rasterio import Affine
+
+import mdl_gis
+from mdl_gis import MdlError, OptionError
+
+ROWS, COLUMNS = np.indices((80, 80))
+DISC = np.where(np.hypot(ROWS - 39.5, COLUMNS - 39.5) < 30, 7, 2).astype("uint8")
+NORTH_UP = Affine(10, 0, 500_000, 0, -10, 5_000_000)
+
+
+def create(path, **profile):
+    settings = {"width": 80, "height": 80, "count": 1, "dtype": "uint8", "crs": "EPSG:32632", "transform": NORTH_UP}
+    return rasterio.open(path, "w", **{**settings, **profile})
+
+
+@pytest.mark.parametrize("transform", [None, NORTH_UP, Affine(8, -18, 500_000, -6, -24, 5_000_000)])
+def test_a_disc_comes_back_nearer_to_its_circle_than_its_pixels_were(transform):
+    result = mdl_gis.vectorize(DISC, transform=transform).set_index("value")
+    assert shapely.coverage_is_valid(result.geometry.values)
+    to_pixels = (~(transform or Affine.identity())).to_shapely()
+    disc, rest = result.affine_transform(to_pixels)[[7, 2]]
+    assert len(disc.exterior.coords) < 40
+    assert disc.area == pytest.approx((DISC == 7).sum(), rel=0.005)
+    assert disc.union(rest).symmetric_difference(shapely.box(0, 0, 80, 80)).area < 1e-6
+    circle, inside = shapely.Point(40, 40).buffer(30, 64), DISC == 7
+    pixels = shapely.union_all(shapely.box(COLUMNS[inside], ROWS[inside], COLUMNS[inside] + 1, ROWS[inside] + 1))
+    assert disc.symmetric_difference(circle).area < pixels.symmetric_difference(circle).area
+
+
+def test_fit_is_on_unless_turned_off():
+    fitted, plain = (shapely.get_coordinates(mdl_gis.vectorize(DISC, fit=fit).geometry) for fit in (None, False))
+    assert (fitted % 1).any() and not (plain % 1).any()
+
+
+def test_a_file_gives_its_crs_and_its_nodata(tmp_path):
+    with create(tmp_path / "disc.tif", nodata=2) as file:
+        file.write(DISC, 1)
+    result = mdl_gis.vectorize(tmp_path / "disc.tif")
+    assert result["value"].tolist() == [7] and result.crs == "EPSG:32632"
+    assert result.centroid[0].distance(shapely.Point(500_400, 4_999_600)) < 3
+    assert result.attrs["classes"] == [
+        {"value": 7, "pixels": (DISC == 7).sum(), "sieved": 0, "area": pytest.approx(result.area[0] / 100)}
+    ]
+    with rasterio.open(tmp_path / "disc.tif") as dataset:
+        assert mdl_gis.vectorize(dataset).equals(result)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "settings"),
+    [(DISC, {"nodata": 2}), (np.ma.masked_equal(DISC, 2), {}), (np.where(DISC == 2, np.nan, 7), {})],
+    ids=["value", "mask", "NaN"],
+)
+def test_nodata_is_left_out(pixels, settings):
+    assert mdl_gis.vectorize(pixels, **settings)["value"].tolist() == [7]
+
+
+def test_nothing_but_nodata():
+    assert mdl_gis.vectorize(np.zeros((5, 5), int), nodata=0).empty
+
+
+@pytest.mark.parametrize("values", [(2**53, 2**53 + 1), (0.1, 0.1 + 1e-12), (-1, 0)])
+def test_values_stay_exact(values):
+    assert sorted(mdl_gis.vectorize(np.where(DISC == 7, *values))["value"]) == list(values)
+
+
+def test_connectivity():
+    diagonal = np.eye(6, dtype=bool)
+    assert mdl_gis.vectorize(diagonal)["value"].sum() == 6
+    joined = mdl_gis.vectorize(diagonal, connectivity=8)
+    assert len(joined) == 2 and joined.is_valid.all() and joined.area.sum() == pytest.approx(36)
+
+
+def test_the_sieve_merges_specks_and_fills_no_nodata():
+    pixels = DISC.copy()
+    pixels[40, 30:50:4], pixels[2, 2] = 9, 0
+    result = mdl_gis.vectorize(pixels, sieve=2, nodata=0)
+    assert sorted(result["value"]) == [2, 7] and not result.contains(shapely.Point(2.5, 2.5)).any()
+    assert {row["value"]: row["sieved"] for row in result.attrs["classes"]} == {2: 0, 7: 5, 9: -5}
+
+
+def test_many_labels_are_classes_but_a_surface_is_not():
+    assert len(mdl_gis.vectorize(ROWS // 4 * 20 + COLUMNS // 4)) == 400
+    island = np.maximum(900 - (ROWS - 40) ** 2 - (COLUMNS - 40) ** 2, 0)
+    for surface in (island, np.sin(ROWS / 9) + COLUMNS / 7):
+        with pytest.raises(MdlError, match="continuous"):
+            mdl_gis.vectorize(surface)
+
+
+def test_an_oversized_raster_is_refused_before_it_is_read(tmp_path):
+    create(tmp_path / "huge.tif", width=400_000, height=400_000, sparse_ok=True, blockysize=1000).close()
+    with pytest.raises(MdlError, match="400,000 x 400,000 pixels, and the limit is"):
+        mdl_gis.vectorize(tmp_path / "huge.tif")
+
+
+def test_several_bands_need_a_choice(tmp_path):
+    with create(tmp_path / "two.tif", count=2) as file:
+        file.write(np.stack([DISC, DISC + 1]))
+    with pytest.raises(MdlError, match="2 bands"):
+        mdl_gis.vectorize(tmp_path / "two.tif")
+    with pytest.raises(OptionError, match="from 1 to 2"):
+        mdl_gis.vectorize(tmp_path / "two.tif", band=3)
+    assert sorted(mdl_gis.vectorize(tmp_path / "two.tif", band=2)["value"]) == [3, 8]
+
+
+@pytest.mark.parametrize(
+    ("raster", "settings", "cause"),
+    [
+        ("missing.tif", {}, "cannot read missing.tif"),
+        (np.zeros((2, 3, 3)), {}, "2-D"),
+        (np.array([["a"]]), {}, "numbers"),
+        (DISC, {"connectivity": 6}, "connectivity"),
+        (DISC, {"sieve": -1}, "sieve"),
+        (DISC, {"transform": (0, 1, 0, 0, 0, 1)}, "transform"),
+        (DISC, {"seive": 4}, "unknown option"),
+    ],
+)
+def test_bad_input(raster, settings, cause):
+    with pytest.raises(MdlError, match=cause):
+        mdl_gis.vectorize(raster, **settings)
