@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,16 @@ class Solution(NamedTuple):
     xy: np.ndarray
     #: Slots that the search dropped and the guard or a ring's area needed.
     restored: np.ndarray
+
+
+class Part(NamedTuple):
+    """What a problem needs to know when it is one tile of a larger layer."""
+
+    #: The slots that count towards `target`, this tile's share of `keep`.
+    own: np.ndarray
+    target: int
+    #: Given the kept vertices' places before and after a fit, and which end an arc: those that may not move so.
+    trespasses: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 def goal_of(problem: Problem, kind: int) -> Goal:
@@ -73,7 +84,9 @@ def _guarded_bound(problem: Problem, options: Options, reach: float, workers: Wo
     return Bound(np.minimum(distance, limit) if len(distance) else limit, ground)
 
 
-def _choose(problem: Problem, options: Options, size: float, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+def _choose(
+    problem: Problem, options: Options, size: float, part: Part | None, workers: Workers
+) -> tuple[np.ndarray, np.ndarray]:
     network, for_area = problem.network, False
     guard = Guard(network.arcs, network.tree, _guarded_bound(problem, options, 1.01 * LATTICE_REACH, workers), workers)
 
@@ -92,6 +105,8 @@ def _choose(problem: Problem, options: Options, size: float, workers: Workers) -
         weight, source = vertex_weights(problem), int(problem.layer.paths.offsets[problem.paths])
         masked = 0 if options.mask is None else int(weight[problem.pinned].sum())
         target = masked + math.floor(options.keep * (source - masked) + 1e-9)
+        if part is not None:
+            weight, target = weight * part.own, part.target
         keep = spend(goal_of(problem, PRICE), problem.fixed, weight, target, mends, workers)
         return keep, keep & guard.restored
     if options.amount:
@@ -111,11 +126,16 @@ def _choose(problem: Problem, options: Options, size: float, workers: Workers) -
     return keep, guard.restored | for_area
 
 
-def _fit(problem: Problem, options: Options, kept: np.ndarray, workers: Workers) -> np.ndarray:
+def _fit(problem: Problem, options: Options, kept: np.ndarray, part: Part | None, workers: Workers) -> np.ndarray:
     """A move that collides or breaks the bound is halved, twice, and then undone."""
     arcs, bound = problem.network.arcs, _guarded_bound(problem, options, FITTED_REACH, workers)
     start = arcs.xy.take(kept, axis=0)
-    to = fitted(arcs.xy, problem.units.ground, kept, problem.fixed[kept], workers)
+    still = problem.fixed[kept]
+    if part is not None:
+        still |= part.trespasses(start, start, arcs.last[kept])
+    to = fitted(arcs.xy, problem.units.ground, kept, still, workers)
+    if part is not None:
+        to = np.where(part.trespasses(start, to, arcs.last[kept])[:, None], start, to)
     guard = MotionGuard(arcs, kept, start, to, 0.0, problem.group, workers)
     blamed, strikes = guard.collisions(to), np.zeros(len(kept), np.int8)
     while (blamed := (blamed | beyond_bound(arcs, kept, to, bound, workers)) & moved(start, to)).any():
@@ -126,7 +146,7 @@ def _fit(problem: Problem, options: Options, kept: np.ndarray, workers: Workers)
     return to
 
 
-def _solve_on_grid(problem: Problem, options: Options, size: float, workers: Workers) -> Solution:
+def _solve_on_grid(problem: Problem, options: Options, size: float, part: Part | None, workers: Workers) -> Solution:
     """`size` is the grid to round to, or 0."""
     arcs, bound = problem.network.arcs, problem.bound
     if size and len(bound.distance):
@@ -136,12 +156,12 @@ def _solve_on_grid(problem: Problem, options: Options, size: float, workers: Wor
             raise TooCoarse
         problem = problem._replace(bound=Bound(np.maximum(bound.distance - rounding, 0.0), bound.ground))
     workers.stage(0.7)
-    keep, restored = _choose(problem, options, size, workers)
+    keep, restored = _choose(problem, options, size, part, workers)
     workers.stage(0.97)
     if not options.fit and not size:
         return Solution(keep, arcs.xy, restored)
     kept = keep.nonzero()[0]
-    to = _fit(problem, options, kept, workers) if options.fit else arcs.xy.take(kept, axis=0)
+    to = _fit(problem, options, kept, part, workers) if options.fit else arcs.xy.take(kept, axis=0)
     if size:
         to = rounded(arcs, kept, to, problem.pinned[kept], size, len(bound.distance) > 0, problem.group, workers)
     xy = arcs.xy.copy()
@@ -149,16 +169,16 @@ def _solve_on_grid(problem: Problem, options: Options, size: float, workers: Wor
     return Solution(keep, xy, restored)
 
 
-def solve(problem: Problem, options: Options, workers: Workers) -> Solution:
+def solve(problem: Problem, options: Options, workers: Workers, part: Part | None = None) -> Solution:
     size = 0.0 if options.precision is None else grid_size(options.precision, problem.units)
     try:
-        return _solve_on_grid(problem, options, size, workers)
+        return _solve_on_grid(problem, options, size, part, workers)
     except TooCoarse:
         cause = f"precision {size:g} is too coarse for the topology" + " and the bound" * (options.bound is not None)
     coarsest = math.ceil(math.log10(size) - 1e-9) - 1
     for exponent in range(coarsest, coarsest - 12, -1):
         try:
-            _solve_on_grid(problem, options, float(f"1e{exponent}"), workers)
+            _solve_on_grid(problem, options, float(f"1e{exponent}"), part, workers)
         except TooCoarse:
             continue
         raise OptionError(f"{cause}: precision {float(f'1e{exponent}'):g} works")

@@ -54,6 +54,11 @@ def updated(source: np.ndarray, wkb: Wkb, changed: np.ndarray) -> np.ndarray:
     return result
 
 
+def exceeds_wkb(geometries: np.ndarray) -> np.ndarray:
+    """The geometries of which `updated` needs more than their WKB."""
+    return np.isin(shapely.get_type_id(geometries), (_RING, _COLLECTION)) | (shapely.get_srid(geometries) != 0)
+
+
 def _holds_ring(collections: np.ndarray) -> bool:
     parts = shapely.get_parts(collections)
     types = shapely.get_type_id(parts)

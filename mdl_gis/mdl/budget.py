@@ -35,23 +35,47 @@ def _sample(goal: Goal, spans: np.ndarray, share: float) -> np.ndarray:
     return spans[np.sort(np.lexsort((second[:, 1], second[:, 0]))[stride // 2 :: stride])]
 
 
-def _price(goal: Goal, fixed: np.ndarray, weight: np.ndarray, share: float, workers: Workers) -> float:
+class _Trial:
+    """The share of the free vertices that a price keeps, measured on a sample."""
+
+    def __init__(self, goal: Goal, fixed: np.ndarray, weight: np.ndarray, share: float, workers: Workers) -> None:
+        spans = _sample(goal, spans_between(fixed.nonzero()[0]), share)
+        lengths = spans[:, 1] - spans[:, 0] + 1
+        offsets = np.append(0, lengths.cumsum())
+        slots = np.arange(offsets[-1]) + (spans[:, 0] - offsets[:-1]).repeat(lengths)
+        bound = goal.bound[goal.offsets.searchsorted(spans[:, 0], "right") - 1] if len(goal.bound) else goal.bound
+        self._goal = goal._replace(offsets=offsets, xy=goal.xy.take(slots, axis=0), bound=bound)
+        self._ends = np.zeros(len(slots), bool)
+        self._ends[offsets[:-1]] = self._ends[offsets[1:] - 1] = True
+        self._weight, self._workers = weight[slots] * ~self._ends, workers
+        step = float(np.median(edge_lengths(self._goal.xy, goal.ground)[~self._ends]))
+        #: A first guess at the price for `share`.
+        self.price = 0.002 * (step / share) ** 3 + 1e-200
+
+    def share_at(self, price: float) -> float:
+        kept = self._weight[search(self._goal._replace(price=price), self._ends, self._workers)].sum()
+        return (kept + 0.1) / (self._weight.sum() + 0.1)
+
+
+def demand_curve(
+    goal: Goal, fixed: np.ndarray, weight: np.ndarray, share: float, workers: Workers
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rising prices on both sides of the one for `share`, and about how many vertices each keeps."""
+    nodes, free = weight[fixed].sum(), weight[~fixed].sum()
+    if not free:
+        return np.ones(1), np.array([nodes])
+    trial = _Trial(goal, fixed, weight, share, workers)
+    prices = trial.price * 10.0 ** np.array([-8, -5, -3, -2, -1, 0, 1, 2, 3, 5, 8])
+    shares = [1.0, *(trial.share_at(price) for price in prices[1:])]
+    return prices, nodes + free * np.array(shares)
+
+
+def _price(trial: _Trial, share: float) -> float:
     """The price at which about `share` of the free vertices stay."""
-    spans = _sample(goal, spans_between(fixed.nonzero()[0]), share)
-    lengths = spans[:, 1] - spans[:, 0] + 1
-    offsets = np.append(0, lengths.cumsum())
-    slots = np.arange(offsets[-1]) + (spans[:, 0] - offsets[:-1]).repeat(lengths)
-    bound = goal.bound[goal.offsets.searchsorted(spans[:, 0], "right") - 1] if len(goal.bound) else goal.bound
-    goal = goal._replace(offsets=offsets, xy=goal.xy.take(slots, axis=0), bound=bound)
-    ends = np.zeros(len(slots), bool)
-    ends[offsets[:-1]] = ends[offsets[1:] - 1] = True
-    weight = weight[slots] * ~ends
-    step = float(np.median(edge_lengths(goal.xy, goal.ground)[~ends]))
-    price, low, high = 0.002 * (step / share) ** 3 + 1e-200, 0.0, math.inf
+    price, low, high = trial.price, 0.0, math.inf
     exponent, previous = _EXPONENT, None
     for _ in range(12):
-        kept = weight[search(goal._replace(price=price), ends, workers)].sum()
-        excess = (kept + 0.5) / (share * weight.sum() + 0.5)
+        excess = trial.share_at(price) / share
         low, high = (price, high) if excess > 1 else (low, price)
         if previous and (excess - previous[1]) * (price - previous[0]) < 0:
             exponent = min(max(math.log(price / previous[0]) / math.log(previous[1] / excess), 1.0), 16.0)
@@ -92,6 +116,18 @@ def _top_up(
     return keep
 
 
+def least(goal: Goal, fixed: np.ndarray, mend: Callable[[np.ndarray], None], workers: Workers) -> np.ndarray:
+    """What nodes, topology and the bound need, whatever the budget."""
+    keep = search(goal._replace(kind=COUNT), fixed, workers) if len(goal.bound) else fixed.copy()
+    mend(keep)
+    return keep
+
+
+def warn_of_excess(target: int, count: int, bounded: bool) -> None:
+    needs = "nodes, topology and max_deviation" if bounded else "nodes and topology"
+    warnings.warn(f"keep allows {target:,} vertices, but {needs} need {count:,}", BudgetWarning, stacklevel=2)
+
+
 def spend(
     goal: Goal,
     fixed: np.ndarray,
@@ -108,12 +144,8 @@ def spend(
     if target >= total:
         return np.ones(len(fixed), bool)
 
-    def least(mend: Callable[[np.ndarray], None]) -> np.ndarray:
-        keep = search(goal._replace(kind=COUNT), fixed, workers) if len(goal.bound) else fixed.copy()
-        mend(keep)
-        return keep
-
-    price = _price(goal, fixed, weight, _AIM * (target - nodes) / (total - nodes), workers) if target > nodes else 0.0
+    share = _AIM * (target - nodes) / max(total - nodes, 1)
+    price = _price(_Trial(goal, fixed, weight, share, workers), share) if share > 0 else 0.0
     for mend in mends:
         floor, trial_price = None, price
         for _ in range(5 if price else 0):
@@ -124,16 +156,13 @@ def spend(
                 return _top_up(goal, keep, weight, target, settle, workers)
             base = nodes
             if count - nodes > 1.1 * (target - nodes) or trial_price > price:
-                floor = least(mend) if floor is None else floor
+                floor = least(goal, fixed, mend, workers) if floor is None else floor
                 if (base := weight[floor].sum()) >= target:
                     break
             trial_price *= min(((count - base) / (_AIM * (target - base))) ** (_EXPONENT + 1), 1e3)
-        floor = least(mend) if floor is None else floor
+        floor = least(goal, fixed, mend, workers) if floor is None else floor
         if weight[floor].sum() <= target:
             return _top_up(goal, floor, weight, target, settle, workers)
     assert floor is not None
-    needs = "nodes, topology and max_deviation" if len(goal.bound) else "nodes and topology"
-    warnings.warn(
-        f"keep allows {target:,} vertices, but {needs} need {weight[floor].sum():,}", BudgetWarning, stacklevel=2
-    )
+    warn_of_excess(target, weight[floor].sum(), len(goal.bound) > 0)
     return floor

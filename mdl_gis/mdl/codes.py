@@ -24,7 +24,7 @@ FREE_REACH = 0.5
 PIXEL_VARIANCE = 1 / 24
 #: How many pixel edges a line crosses for each pixel of its length, over all directions.
 EDGES_PER_PIXEL = 4 / math.pi
-LATTICE_VERTEX_BITS = 16.0
+LATTICE_VERTEX_BITS = 17.0
 #: A dropped corner lies within this many pixels of its segment. Not a round number, so that no corner ties with it.
 LATTICE_REACH = 2.47
 #: The fit may take a segment half a pixel farther, to hold an area.

@@ -14,7 +14,7 @@ from ..compiler import inlined, inner, kernel
 from ..geometry.ground import scale_at
 from ..workers import Workers
 from .arcs import Arcs, arc_of
-from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, Probe, Tree, index, leaves_with, next_leaf
+from .boxtree import ARC, FIRST, FUZZ, LAST, OBSTACLES, PIECE_EDGES, Probe, Tree, index, leaves_with, next_leaf
 from .guard import Bound, farthest
 from .predicates import side
 
@@ -24,7 +24,9 @@ _STEPS = 8
 
 
 @inlined
-def _apart(ux: float, uy: float, vx: float, vy: float, px: float, py: float, qx: float, qy: float, sign: int) -> bool:
+def _apart(
+    ux: float, uy: float, vx: float, vy: float, px: float, py: float, qx: float, qy: float, sign: int, clearance: float
+) -> bool:
     """While the vectors to an edge's ends go from u, v to p, q: whether the vertex surely stays off the edge.
 
     Their cross and dot products are quadratics in time, bounded by their Bernstein coefficients. `sign` is the side
@@ -33,7 +35,7 @@ def _apart(ux: float, uy: float, vx: float, vy: float, px: float, py: float, qx:
     if ux * vx + uy * vy > 0.0 and px * qx + py * qy > 0.0 and ux * qx + uy * qy + px * vx + py * vy >= 0.0:
         return True
     final = sign * (px * qy - py * qx)
-    return final > _CLEARANCE * abs(px * qx + py * qy) and sign * (ux * qy - uy * qx + px * vy - py * vx) >= 0.0
+    return final > clearance and sign * (ux * qy - uy * qx + px * vy - py * vx) >= 0.0
 
 
 @inner
@@ -55,11 +57,14 @@ def _collides(xy: np.ndarray, to: np.ndarray, vertex: int, a: int, b: int) -> bo
     if ux == px and uy == py and vx == qx and vy == qy:
         return False
     sign = side(xy[a, 0], xy[a, 1], xy[b, 0], xy[b, 1], xy[vertex, 0], xy[vertex, 1])
-    if _apart(ux, uy, vx, vy, px, py, qx, qy, sign):
+    # A vertex that starts closer than the clearance may stay at half its distance.
+    clearance = min(_CLEARANCE * abs(px * qx + py * qy), abs(ux * vy - uy * vx) / 2)
+    clearance = max(clearance, FUZZ / 64 * (abs(to[a, 0]) + abs(to[a, 1])) * (abs(px - qx) + abs(py - qy)))
+    if _apart(ux, uy, vx, vy, px, py, qx, qy, sign, clearance):
         return False
     for left in range(_STEPS, 0, -1):
         ax, ay, bx, by = ux + (px - ux) / left, uy + (py - uy) / left, vx + (qx - vx) / left, vy + (qy - vy) / left
-        if not _apart(ux, uy, vx, vy, ax, ay, bx, by, sign):
+        if not _apart(ux, uy, vx, vy, ax, ay, bx, by, sign, clearance if left == 1 else 0.0):
             return True
         ux, uy, vx, vy = ax, ay, bx, by
         sign = 1 if ux * vy > uy * vx else -1 if ux * vy < uy * vx else 0
@@ -70,9 +75,10 @@ def _collides(xy: np.ndarray, to: np.ndarray, vertex: int, a: int, b: int) -> bo
 def _blame(xy: np.ndarray, to: np.ndarray, tree: Tree, edges: int, vertices: int, blamed: np.ndarray) -> None:
     """Test the edges of one leaf against the vertices of another."""
     first, last, box = tree.link[edges, FIRST], tree.link[edges, LAST], tree.box
+    pad = _CLEARANCE * (box[edges, 2] - box[edges, 0] + box[edges, 3] - box[edges, 1])
     for vertex in range(tree.link[vertices, FIRST], tree.link[vertices, LAST] + 1):
-        x0, x1 = min(xy[vertex, 0], to[vertex, 0]), max(xy[vertex, 0], to[vertex, 0])
-        y0, y1 = min(xy[vertex, 1], to[vertex, 1]), max(xy[vertex, 1], to[vertex, 1])
+        x0, x1 = min(xy[vertex, 0], to[vertex, 0]) - pad, max(xy[vertex, 0], to[vertex, 0]) + pad
+        y0, y1 = min(xy[vertex, 1], to[vertex, 1]) - pad, max(xy[vertex, 1], to[vertex, 1]) + pad
         if (x0 > box[edges, 2]) | (x1 < box[edges, 0]) | (y0 > box[edges, 3]) | (y1 < box[edges, 1]):
             continue
         for a in range(first, max(last, first + 1)):
