@@ -9,7 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..errors import MdlError, OptionError
-from ..files import formats, gdal, source
+from ..files import formats, source
 from ..files.source import Selection
 from ..files.target import Target
 from . import routes
@@ -39,6 +39,7 @@ def _target(arguments: Namespace, scratch: Path) -> Target:
         layer_options=dict(arguments.lco),
         dataset_options=dict(arguments.dsco),
         preserve_fid=arguments.preserve_fid,
+        crs_chosen=bool(arguments.t_srs or arguments.a_srs),
     )
     if arguments.dst in STDOUT and target.driver in (formats.SHAPEFILE, "OpenFileGDB", "MapInfo File"):
         raise OptionError(f"{target.driver} is several files, so it cannot go to stdout")
@@ -64,6 +65,8 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         selecting_arguments(arguments),
         [f"{option}={value}" for option, value in arguments.oo],
         sql_ids=target.preserve_fid or target.driver in formats.DATABASES,
+        # GeoJSON targets get the ids with the rest of each feature's text.
+        geojson_ids=target.driver in formats.WITH_IDS and not target.driver.startswith(formats.GEOJSON),
     )
     tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
     if source.is_raster(name):
@@ -72,17 +75,13 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         raise OptionError(f"--{next(iter(tracing))} is for a raster, and {arguments.src} is not one")
     creation = target.layer_options or target.dataset_options
     as_it_stands = not (selection.arguments or selection.open_options or creation or target.extends)
-    if path.is_file() and target.driver in (formats.GPX, formats.GEOJSON):
-        by_suffix = {".gpx": formats.GPX, ".geojson": formats.GEOJSON}.get(path.suffix.lower())
-        driver = gdal.identify(str(path.absolute())) or by_suffix
-        if driver == target.driver == formats.GPX:
-            if not as_it_stands or target.layer_name or set(selection.layers) - {"tracks"}:
-                raise OptionError("GPX to GPX only drops track points: it takes no layer, filter or option of GDAL's")
-            source.locate(name, limited=True)
-            return routes.gpx_to_gpx(path, arguments.src, simplifier)
-        if driver == target.driver and as_it_stands and not (selection.layers or target.preserve_fid):
-            source.locate(name, limited=True)
-            return routes.geojson_to_geojson(path, arguments.src, simplifier)
+    if target.driver == formats.GPX and formats.is_format(path, formats.GPX):
+        if not as_it_stands or target.layer_name or set(selection.layers) - {"tracks"}:
+            raise OptionError("GPX to GPX only drops track points: it takes no layer, filter or option of GDAL's")
+        return routes.gpx_to_gpx(path, arguments.src, simplifier)
+    whole = as_it_stands and not (selection.layers or target.preserve_fid)
+    if target.driver == formats.GEOJSON and whole and formats.is_format(path, formats.GEOJSON):
+        return routes.geojson_to_geojson(path, arguments.src, simplifier)
     return routes.layers_to_layers(name, selection, simplifier)
 
 
@@ -119,5 +118,5 @@ def convert(arguments: Namespace) -> Summary:
         from ..explanation.report import write_report
 
         with report.staged() as staged:
-            write_report(staged, [(", ".join(names), outcome) for names, outcome in summary.groups])
+            write_report(staged, [(", ".join(group.names), group.outcome, group.label) for group in summary.groups])
     return summary

@@ -13,9 +13,9 @@ import pyproj
 
 from .. import classes, features, raster
 from ..errors import MdlError, OptionError
-from ..files import formats, geojson, gpx, styles, writing
+from ..files import geojson, gpx, styles, writing
 from ..files.layer import Layer
-from ..files.source import Selection, Source, read_source, select
+from ..files.source import Selection, Source, locate, read_source, select
 from ..files.target import Target
 from .simplifier import Simplifier
 
@@ -71,11 +71,11 @@ def raster_to_layers(name: str, selection: Selection, tracing: Mapping[str, Any]
     traced = raster.trace(name, **tracing)
     crs = traced.crs and pyproj.CRS(traced.crs)
     whole = Layer(Path(name).stem, pa.table({raster.VALUE: traced.values}), traced.wkb, crs)
-    layer = writing.prepare(select(whole, selection, name), simplifier.target)
+    chosen = select(whole, selection, name)
+    layer = writing.prepare(chosen, simplifier.target)
     start = layer.wkb
     # Reprojected polygons are off the raster's grid, and the engine finds where it went.
-    lon_lat = formats.needs_lon_lat(simplifier.target.driver, simplifier.target.layer_options)
-    moved = "-t_srs" in selection.arguments or (lon_lat and layer.crs != crs)
+    moved = "-t_srs" in selection.arguments or (layer.crs != chosen.crs and layer.crs == "EPSG:4326")
     grid = None if moved else traced.grid
     (layer,), written = _simplify_and_write(Source([layer]), name, simplifier, classes.DEFAULTS, grid)
     if start is not None and layer.wkb is not None and not selection.filters:
@@ -88,13 +88,18 @@ def raster_to_layers(name: str, selection: Selection, tracing: Mapping[str, Any]
     return written
 
 
+def _check_document(path: Path, target: Target) -> None:
+    locate(str(path), limited=True)
+    _refuse_source_as_target(Source([]), str(path), target)
+
+
 def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
     target = simplifier.target
-    _refuse_source_as_target(Source([]), str(path), target)
+    _check_document(path, target)
     document = geojson.Document(path, name)
     wkb = features.features_to_wkb(document.features)
     columns = features.property_columns(document.features, simplifier.given)
-    outcome = simplifier.run([path.stem], wkb, document.crs(), columns)
+    outcome = simplifier.run({path.stem: wkb}, document.crs(), columns)
     wkb, turned = geojson.right_handed(outcome.wkb)
     if target.layer_name:
         document.root["name"] = target.layer_name
@@ -106,12 +111,12 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
 
 def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
     target = simplifier.target
-    _refuse_source_as_target(Source([]), str(path), target)
+    _check_document(path, target)
     for option in ("fit", "precision"):
         if simplifier.given.get(option):
             raise OptionError(f"GPX to GPX only drops track points, and {option} would move them")
     tracks = gpx.Tracks(path, name)
-    outcome = simplifier.run(["tracks"], tracks.wkb(), pyproj.CRS("EPSG:4326"), {}, {"use_z": True, "use_m": True})
+    outcome = simplifier.run({"tracks": tracks.wkb()}, pyproj.CRS("EPSG:4326"), {}, {"use_z": True, "use_m": True})
     with target.staged() as staged:
         written = tracks.write(staged, np.asarray(outcome.kept))
     simplifier.summary.unwritten = len(outcome.kept) - written

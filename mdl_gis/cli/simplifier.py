@@ -18,7 +18,7 @@ from ..files.target import Target
 from ..geometry.shapes import from_wkb
 from ..geometry.wkb import Wkb
 from ..options import PER_FEATURE, SPECS, Options
-from .summary import Summary
+from .summary import Group, Summary
 
 if TYPE_CHECKING:
     from ..engine import Outcome
@@ -78,15 +78,16 @@ class Simplifier:
 
     def run(
         self,
-        names: list[str],
-        wkb: Wkb,
+        parts: Mapping[str, Wkb],
         crs: Any,
         columns: Mapping[str, np.ndarray],
         defaults: Mapping[str, Any] | None = None,
         grid: Grid | None = None,
     ) -> Outcome:
+        """Simplify named layers with one topology."""
         from ..engine import simplify_wkb
 
+        names, wkb = list(parts), Wkb.concat(list(parts.values()))
         given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
         if "barriers" in given:
             given["barriers"] = [_geometries(path, crs) for path in given["barriers"]]
@@ -98,7 +99,7 @@ class Simplifier:
             outcome = simplify_wkb(wkb, Options.parse(given, columns), grid=grid)
         except GeometryError as error:
             raise GeometryError(f"{' + '.join(names)}: {error}") from error
-        self.summary.groups.append((names, outcome))
+        self.summary.groups.append(Group(names, [len(part) for part in parts.values()], outcome))
         return outcome
 
     def layers(
@@ -110,8 +111,8 @@ class Simplifier:
             crs = waiting[0].crs
             group = [layer for layer in waiting if _same(layer.crs, crs)]
             waiting = [layer for layer in waiting if not _same(layer.crs, crs)]
-            wkb = Wkb.concat([layer.wkb for layer in group if layer.wkb is not None])
-            outcome = self.run([x.name for x in group], wkb, crs, _columns(group, self.given), defaults, grid)
+            parts = {layer.name: layer.wkb for layer in group if layer.wkb is not None}
+            outcome = self.run(parts, crs, _columns(group, self.given), defaults, grid)
             stop = 0
             for layer in group:
                 start, stop = stop, stop + len(layer)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_right
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from ..classes import ClassArea
@@ -30,10 +32,23 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
+class Group(NamedTuple):
+    """Layers that were simplified with one topology."""
+
+    names: list[str]
+    #: How many features each has.
+    sizes: list[int]
+    outcome: Outcome
+
+    def label(self, row: int) -> str:
+        """A feature's row in its own layer, from 0."""
+        layer = bisect_right(list(accumulate(self.sizes)), row)
+        return f"{self.names[layer]} {row - sum(self.sizes[:layer])}"
+
+
 @dataclass
 class Summary:
-    #: For each group of layers with one topology: their names, and the engine's outcome.
-    groups: list[tuple[list[str], Outcome]] = field(default_factory=list)
+    groups: list[Group] = field(default_factory=list)
     bytes_before: int = 0
     bytes_after: int = 0
     classes: list[ClassArea] = field(default_factory=list)
@@ -45,7 +60,7 @@ class Summary:
         """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
         groups = [
             {"layers": names, **{key: _finite(value) for key, value in asdict(outcome.summary).items()}}
-            for names, outcome in self.groups
+            for names, _, outcome in self.groups
         ]
         counted = ("features", "vertices_before", "vertices_after", "restored", "healed", "defects", "curves")
         totals = {key: sum(group[key] for group in groups) for key in counted}

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyogrio
 
 from ..errors import MdlError
-from .gdal import driver_item
+from .gdal import driver_item, identify
 
 SHAPEFILE, GEOPACKAGE, GEOJSON, PARQUET, GPX = "ESRI Shapefile", "GPKG", "GeoJSON", "Parquet", "GPX"
 #: Those in which one layer can be replaced and the others kept.
@@ -42,6 +42,14 @@ _SIDECARS = (
 
 def is_parquet(path: Path) -> bool:
     return _SUFFIXES.get(path.suffix.lower()) == PARQUET
+
+
+def is_format(path: Path, driver: str) -> bool:
+    """Whether it is a GPX or GeoJSON file: by its first bytes, or by its suffix if they tell GDAL nothing."""
+    # GDAL would claim Parquet for a database driver, and then miss that driver's library.
+    if not path.is_file() or is_parquet(path):
+        return False
+    return (identify(str(path.absolute())) or path.suffix[1:]).lower() == driver.lower()
 
 
 def choose_driver(given: str | None, path: Path) -> str:
@@ -82,7 +90,9 @@ def dataset_files(path: Path) -> list[Path]:
 
 
 def file_size(path: Path) -> int:
-    files = path.rglob("*") if path.is_dir() else dataset_files(path)
+    files = dataset_files(path)
+    if path.is_dir():
+        files = [file for shapes in path.glob("*.shp") for file in dataset_files(shapes)] or list(path.iterdir())
     return sum(file.stat().st_size for file in files if file.is_file())
 
 

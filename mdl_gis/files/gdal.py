@@ -24,6 +24,8 @@ _log = logging.getLogger("mdl_gis")
 
 _UPDATE, _RASTER, _VECTOR, _VERBOSE = 0x01, 0x02, 0x04, 0x40
 _WARNING, _FAILURE = 2, 3
+#: GDAL may have one for every feature.
+_MOST_WARNINGS = 50
 _Strings = ctypes.POINTER(c_char_p)
 _Handler = ctypes.CFUNCTYPE(None, c_int, c_int, c_char_p)
 
@@ -61,9 +63,12 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "OGR_L_GetArrowStream": (c_bool, c_void_p, c_void_p, _Strings),
     "OGR_L_GetFIDColumn": (c_char_p, c_void_p),
     "OGR_L_GetFeature": (c_void_p, c_void_p, c_int64),
+    "OGR_L_GetFeatureCount": (c_int64, c_void_p, c_int),
     "OGR_L_GetGeomType": (ctypes.c_uint, c_void_p),
+    "OGR_L_GetGeometryColumn": (c_char_p, c_void_p),
     "OGR_L_GetLayerDefn": (c_void_p, c_void_p),
     "OGR_L_GetName": (c_char_p, c_void_p),
+    "OGR_L_GetNextFeature": (c_void_p, c_void_p),
     "OGR_L_GetSpatialRef": (c_void_p, c_void_p),
     "OGR_L_SetFeature": (c_int, c_void_p, c_void_p),
     "OGR_L_WriteArrowBatch": (c_bool, c_void_p, c_void_p, c_void_p, _Strings),
@@ -122,8 +127,11 @@ def checked(doing: str) -> Iterator[None]:
         for level, line in lines:
             if level >= _FAILURE:
                 raise MdlError(f"cannot {doing}: {line}")
-    for line in dict.fromkeys(line for level, line in lines if level == _WARNING):
+    warnings = list(dict.fromkeys(line for level, line in lines if level == _WARNING))
+    for line in warnings[:_MOST_WARNINGS]:
         _log.warning(line)
+    if len(warnings) > _MOST_WARNINGS:
+        _log.warning(f"and {len(warnings) - _MOST_WARNINGS:,} more warnings from GDAL")
 
 
 @contextmanager
@@ -183,7 +191,10 @@ class Dataset:
         with checked(f"read {self.name}"):
             count = api.GDALDatasetGetLayerCount(self.handle)
             handles = [api.GDALDatasetGetLayer(self.handle, index) for index in range(count)]
-        return {text(api.OGR_L_GetName(handle)): handle for handle in handles}
+        layers = {text(api.OGR_L_GetName(handle)): handle for handle in handles}
+        if len(layers) < count:
+            raise MdlError(f"{self.name} has several layers with the same name: rename them")
+        return layers
 
     def copy_from(self, source: Dataset, arguments: Sequence[str], doing: str, path: str | None = None) -> None:
         """Run ogr2ogr into this dataset. If it is not open yet, it is created at `path`."""

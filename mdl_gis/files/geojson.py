@@ -27,6 +27,9 @@ class Document:
         self._kind = self.root.get("type") if isinstance(self.root, dict) else None
         if self._kind == "FeatureCollection" and isinstance(self.root.get("features"), list):
             self.features = self.root["features"]
+            for row, feature in enumerate(self.features):
+                if (kind := feature.get("type") if isinstance(feature, dict) else feature) != "Feature":
+                    raise MdlError(f'cannot read {name}: feature {row} has the type {_dump(kind)[:40]}, not "Feature"')
         elif self._kind == "Feature":
             self.features = [self.root]
         elif self._kind and ("coordinates" in self.root or "geometries" in self.root):

@@ -39,6 +39,13 @@ class Layer:
     def __len__(self) -> int:
         return self.fields.num_rows if self.wkb is None else len(self.wkb)
 
+    def unused_name(self, name: str) -> str:
+        """`name`, lengthened until no field has it."""
+        taken = {field.lower() for field in self.fields.column_names}
+        while name.lower() in taken:
+            name += "_"
+        return name
+
 
 def from_arrow(column: pa.ChunkedArray) -> Wkb:
     """The buffers of a binary column, copied only to join its chunks."""

@@ -18,7 +18,6 @@ from .gdal import Dataset, api, checked, configured, strings, text
 from .layer import Layer, from_arrow, to_arrow, type_codes
 
 _WKB = {b"ARROW:extension:name": b"ogc.wkb"}
-_FID = "OGC_FID"
 _NO_GEOMETRY = 100
 _OLD_Z_FLAG = 0x80000000
 
@@ -45,6 +44,10 @@ def layer_crs(handle: int) -> pyproj.CRS | None:
     return None if crs.name.lower() in ("undefined geographic srs", "undefined cartesian srs") else crs
 
 
+def is_geometry(column: pa.Field) -> bool:
+    return (column.metadata or {}).items() >= _WKB.items()
+
+
 def field_names(handle: int) -> list[str]:
     definition = api.OGR_L_GetLayerDefn(handle)
     count = api.OGR_FD_GetFieldCount(definition)
@@ -56,8 +59,11 @@ def declared_type(handle: int) -> int:
     return (api.OGR_L_GetGeomType(handle) & ~_OLD_Z_FLAG) % 1000
 
 
-def _has_json_id(handle: int, fid: int) -> bool:
-    feature = api.OGR_L_GetFeature(handle, fid)
+def has_json_ids(handle: int) -> bool:
+    """Whether a GeoJSON layer's first feature has a number as its `id` member."""
+    feature = api.OGR_L_GetNextFeature(handle)
+    if not feature:
+        return False
     native = api.OGR_F_GetNativeData(feature)
     api.OGR_F_Destroy(feature)
     return bool(native) and isinstance(json.loads(native.decode(errors="replace")).get("id"), int)
@@ -82,11 +88,9 @@ def read_layer(handle: int, template: Dataset, filled: bool) -> Layer:
             table = table.set_column(index, column.with_type(codes.type), codes)
     layer = Layer(name, table, None, layer_crs(handle), fids=fids, template=template, filled=filled)
     layer.fid_name = text(api.OGR_L_GetFIDColumn(handle))
-    if filled and len(fids) and _has_json_id(handle, int(fids[0])):
-        layer.fid_name = layer.fid_name or "id"
     if declared_type(handle) != _NO_GEOMETRY:
         index = len(field_names(handle))
-        if table.num_columns > index and table.field(index).metadata.items() >= _WKB.items():
+        if table.num_columns > index and is_geometry(table.field(index)):
             layer.geometry_name, layer.wkb = table.field(index).name, from_arrow(table[index])
             layer.fields = table.remove_column(index)
     return layer
@@ -115,7 +119,7 @@ def _create(layer: Layer) -> Dataset:
 def _write_rows(layer: Layer, handle: int) -> None:
     columns, schema = list(layer.fields.columns), list(layer.fields.schema)
     fids = np.arange(len(layer)) if layer.fids is None else layer.fids
-    fid_name = _FID + "_" * max(map(len, layer.fields.column_names), default=0)
+    fid_name = layer.unused_name("OGC_FID")
     columns.append(pa.array(fids))
     schema.append(pa.field(fid_name, pa.int64()))
     if layer.wkb is not None:

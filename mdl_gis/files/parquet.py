@@ -25,10 +25,11 @@ def read(path: Path) -> Layer:
     if path.is_dir():
         raise MdlError(f"{path} is a partitioned dataset: name one of its files")
     try:
-        table = pq.ParquetFile(path).read()
+        with pq.ParquetFile(path) as file:
+            table = file.read()
+            geo = _geo(table.schema) or _native_geo(file)
     except (pa.ArrowException, OSError) as error:
         raise MdlError(f"cannot read {path}: {error}") from error
-    geo = _geo(table.schema)
     if not geo:
         return Layer(path.stem, table, None, None, schema=table.schema)
     name = geo["primary_column"]
@@ -46,6 +47,19 @@ def read(path: Path) -> Layer:
 
 def _geo(schema: pa.Schema | None) -> dict[str, Any]:
     return json.loads(((schema and schema.metadata) or {}).get(b"geo", "{}"))
+
+
+def _native_geo(file: Any) -> dict[str, Any]:
+    """GeoParquet's description of a column that has only Parquet's own geometry type."""
+    for column in file.schema:
+        kind = json.loads(column.logical_type.to_json())
+        if kind.get("Type") in ("Geometry", "Geography"):
+            crs = str(kind.get("crs") or "OGC:CRS84") if not isinstance(kind.get("crs"), dict) else kind["crs"]
+            if isinstance(crs, str):
+                stored = (file.metadata.metadata or {}).get(crs.removeprefix("projjson:").encode(), b"")
+                crs = stored.decode() or (None if crs == "srid:0" else crs.replace("srid:", "EPSG:"))
+            return {"primary_column": column.name, "columns": {column.name: {"encoding": "WKB", "crs": crs}}}
+    return {}
 
 
 def _covering(about: dict[str, Any]) -> list[str]:
@@ -85,14 +99,16 @@ def write(layer: Layer, path: Path, with_ids: bool, compression: str) -> None:
     for name, (field, column) in columns.items():
         if (field.metadata or {}).get(b"GDAL:OGR:type") == b"DateTime":
             put(name, _times(column))
-    if with_ids and (layer.fid_name or "fid") not in columns:
-        put(layer.fid_name or "fid", pa.array(np.arange(len(layer)) if layer.fids is None else layer.fids))
+    if with_ids:
+        fids = np.arange(len(layer)) if layer.fids is None else layer.fids
+        put(layer.unused_name(layer.fid_name or "fid"), pa.array(fids))
     metadata = dict((layer.schema and layer.schema.metadata) or {})
+    metadata.pop(b"geo", None)
     if layer.wkb is not None:
         codes = type_codes(layer.wkb)
         if (codes % 1000 > len(_TYPE_NAMES)).any():
             raise MdlError("GeoParquet cannot hold TINs or polyhedral surfaces: give -nlt MULTIPOLYGON")
-        name = layer.geometry_name if layer.schema else "geometry" + "_" * ("geometry" in columns)
+        name = layer.geometry_name if layer.schema else layer.unused_name("geometry")
         put(name, to_arrow(layer.wkb))
         shapes = shapely.from_wkb(columns[name][1].to_numpy(zero_copy_only=False), on_invalid="fix")
         bounds = shapely.bounds(shapes).reshape(-1, 4)
@@ -104,5 +120,9 @@ def write(layer: Layer, path: Path, with_ids: bool, compression: str) -> None:
             put(covering, pa.StructArray.from_arrays(list(bounds.T), _CORNERS, mask=pa.array(codes == 0)))
         metadata[b"geo"] = json.dumps(geo).encode()
     order = [name for name in (layer.schema.names if layer.schema else ()) if name in columns]
-    fields, arrays = zip(*(columns[name] for name in dict.fromkeys([*order, *columns])))
-    pq.write_table(pa.table(list(arrays), schema=pa.schema(fields, metadata)), path, compression=compression)
+    ordered = [columns[name] for name in dict.fromkeys([*order, *columns])]
+    table = pa.table([column for _, column in ordered], schema=pa.schema([field for field, _ in ordered], metadata))
+    try:
+        pq.write_table(table, path, compression=compression)
+    except pa.ArrowException as error:
+        raise MdlError(f"cannot write {path.name}: {error}") from error

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 import pyarrow as pa
 
 from ..errors import MdlError
-from . import formats, gdal, ogr, parquet
+from . import formats, gdal, geojson, ogr, parquet
 from .gdal import Dataset
 from .layer import Layer, type_codes
 from .styles import STYLES
@@ -24,6 +24,8 @@ _log = logging.getLogger("mdl_gis")
 MAX_BYTES = 4_000_000_000
 #: rasterio's GDAL reads these, whether or not pyogrio's does.
 _RASTER_SUFFIXES = (".tif", ".tiff", ".img", ".jp2", ".png", ".nc", ".asc")
+#: Keep GeoJSON's foreign members, and do not copy a CSV's old geometry as text. The @ hides each from other drivers.
+_OPEN_OPTIONS = ("@NATIVE_DATA=YES", "@KEEP_GEOM_COLUMNS=NO")
 #: GDAL shows each GPX point twice: in its line, and here with its time.
 _GPX_POINTS = ("track_points", "route_points")
 
@@ -36,8 +38,9 @@ class Selection:
     #: ogr2ogr's own arguments, such as ["-where", "area > 5", "-t_srs", "EPSG:3857"].
     arguments: Sequence[str] = ()
     open_options: Sequence[str] = ()
-    #: Whether the rows of `-sql` keep their ids, which also puts them in the order of their ids.
+    # Rows that keep their ids come in the order of those ids, which a query's or a GeoJSON file's need not be in.
     sql_ids: bool = False
+    geojson_ids: bool = False
 
     @property
     def filters(self) -> bool:
@@ -142,10 +145,16 @@ def _is_foreign(layer: Layer) -> bool:
     return layer.wkb is not None and bool((type_codes(layer.wkb) < 0).any())
 
 
-def _read(dataset: Dataset, name: str, handle: int, arguments: Sequence[str]) -> Layer:
-    arguments = [*arguments, "-preserve_fid", gdal.argument(name, "the layer")]
+def _read(dataset: Dataset, name: str, handle: int, selection: Selection) -> Layer:
+    ids, numbered = ["-preserve_fid"], False
+    if dataset.origin == formats.GEOJSON:
+        with gdal.checked(f"read {dataset.name}"):
+            numbered = ogr.has_json_ids(handle)
+        # Left to itself, GDAL turns a property called id into the feature id, and it is a field no more.
+        ids = ["-preserve_fid" if numbered and selection.geojson_ids else "-unsetFid", "-lco", "FID="]
+    arguments = [*selection.arguments, *ids, gdal.argument(name, "the layer")]
     annotated = "JSON" in dataset.origin or formats.holds(dataset.origin, "FEATURE_STYLES_READ")
-    if len(arguments) > 2 or annotated:
+    if selection.arguments or annotated:
         layer = ogr.copy_layer(dataset, arguments)
     else:
         template = Dataset.in_memory(dataset.name)
@@ -153,6 +162,12 @@ def _read(dataset: Dataset, name: str, handle: int, arguments: Sequence[str]) ->
         layer = ogr.read_layer(handle, template, filled=False)
         if _is_foreign(layer):
             layer = ogr.copy_layer(dataset, arguments)
+    # FlatGeobuf's reader takes a cut between two features for the end.
+    whole = dataset.origin == "FlatGeobuf" and not selection.filters
+    if whole and (count := gdal.api.OGR_L_GetFeatureCount(handle, 0)) > len(layer):
+        raise MdlError(f"{dataset.name} is cut short: it has {len(layer):,} of its {count:,} features")
+    if numbered:
+        layer.fid_name = "id"
     if dataset.origin == formats.SHAPEFILE:
         layer.encoding = gdal.text(gdal.api.GDALGetMetadataItem(handle, b"SOURCE_ENCODING", b"SHAPEFILE"))
     layer.takes_part = dataset.origin != formats.GPX or name not in _GPX_POINTS
@@ -165,7 +180,10 @@ def read_source(name: str, selection: Selection) -> Source:
     if is_parquet:
         layer = parquet.read(Path(name))
         return Source([select(layer, selection, name)], names=[layer.name])
-    dataset = Dataset.open(path, name, ["@NATIVE_DATA=YES", *selection.open_options])
+    if formats.is_format(Path(path), formats.GEOJSON) and os.path.getsize(path) <= MAX_BYTES:
+        # GDAL skips a malformed feature without a word.
+        geojson.Document(Path(path), name)
+    dataset = Dataset.open(path, name, [*selection.open_options, *_OPEN_OPTIONS])
     try:
         handles = dataset.layers()
         if "-sql" in selection.arguments:
@@ -176,8 +194,10 @@ def read_source(name: str, selection: Selection) -> Source:
         names = choose_layers([layer for layer in handles if layer != STYLES], selection.layers, name)
         if not names:
             raise MdlError(f"{name} has no vector layer")
-        layers = [_read(dataset, layer, handles[layer], selection.arguments) for layer in names]
-        return Source(layers, _read(dataset, STYLES, handles[STYLES], ()) if STYLES in handles else None, names)
+        layers = [_read(dataset, layer, handles[layer], selection) for layer in names]
+        return Source(
+            layers, _read(dataset, STYLES, handles[STYLES], Selection()) if STYLES in handles else None, names
+        )
     finally:
         dataset.discard()
 

@@ -27,6 +27,8 @@ class Target:
     layer_options: Mapping[str, str] = field(default_factory=dict)
     dataset_options: Mapping[str, str] = field(default_factory=dict)
     preserve_fid: bool = False
+    #: Whether the user named the CRS, with -t_srs or -a_srs.
+    crs_chosen: bool = False
 
     @property
     def is_folder(self) -> bool:
@@ -71,6 +73,8 @@ class Target:
             flags = "-overwrite, -update or -append" if self.is_database else "-overwrite or -append"
             found = self.path if self.path.exists() else existing[0]
             raise MdlError(f"{found} exists. The target comes first, then the source; to change it, give {flags}")
+        if not (self.overwrite or self.path.exists()):
+            raise MdlError(f"there is no {self.path} to add to, and making it would replace {existing[0]}")
         if self.extends and self.driver in (formats.PARQUET, formats.GPX):
             raise MdlError(f"cannot append to a {self.driver} file")
         for file in existing:

@@ -6,8 +6,10 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from ..errors import MdlError
 from ..geometry.wkb import Wkb
@@ -30,14 +32,38 @@ _LAYER_DEFAULTS = {
     "SQLite": {"LAUNDER": "NO"},
 }
 _DATASET_DEFAULTS = {formats.GPX: {"GPX_USE_EXTENSIONS": "YES"}}
+#: The types that a Shapefile lacks and text can hold.
+_AS_TEXT = "Time=String," + ",".join(f"{kind}List=String(JSON)" for kind in ("Integer", "Integer64", "Real", "String"))
+_MANY_GEOMETRIES = ("SQLite", "GML", "PGDUMP", PARQUET)
 #: Those that hold a layer to its declared geometry type.
 _STRICT = (GEOPACKAGE, "FlatGeobuf", "SQLite")
+
+
+def _has_code(crs: Any) -> bool:
+    return "id" in crs.to_json_dict()
+
+
+def _crs_arguments(layer: Layer, target: Target) -> list[str]:
+    if not layer.crs or layer.crs.to_2d().equals("EPSG:4326", ignore_axis_order=True):
+        return []
+    if formats.needs_lon_lat(target.driver, target.layer_options):
+        return ["-t_srs", "EPSG:4326"]
+    # GeoJSON names a CRS only by its code, and without one is read as lon/lat.
+    if target.driver != GEOJSON or _has_code(layer.crs) or target.crs_chosen:
+        return []
+    if code := layer.crs.to_epsg():
+        return ["-a_srs", f"EPSG:{code}"]
+    _log.warning(f"GeoJSON cannot name the CRS of {layer.name!r}, so it is written in lon/lat")
+    return ["-t_srs", "EPSG:4326"]
 
 
 def prepare(layer: Layer, target: Target) -> Layer:
     """Do now what the format would do to the geometry, so that the promises hold in the file as written."""
     if target.driver != SHAPEFILE or layer.encoding != "":
         refuse_undecoded_text(layer)
+    for field in layer.fields.schema:
+        if target.driver == SHAPEFILE and pa.types.is_binary(field.type):
+            raise MdlError(f"a Shapefile cannot hold the binary field {field.name!r}: leave it out with -select")
     if layer.wkb is None:
         return layer
     arguments = []
@@ -47,9 +73,7 @@ def prepare(layer: Layer, target: Target) -> Layer:
             _log.warning(f"{target.driver} cannot hold curves: {curves:,} in {layer.name!r} became straight segments")
         if curves or (codes % 1000 == 7).any():
             arguments += ["-nlt", "CONVERT_TO_LINEAR"]
-    lon_lat = formats.needs_lon_lat(target.driver, target.layer_options)
-    if lon_lat and layer.crs and not layer.crs.to_2d().equals("EPSG:4326", ignore_axis_order=True):
-        arguments += ["-t_srs", "EPSG:4326"]
+    arguments += _crs_arguments(layer, target)
     return ogr.translate(layer, arguments) if arguments else layer
 
 
@@ -75,6 +99,17 @@ def _beyond_dxf(layer: Layer) -> bool:
     return "EntityHandle" not in names and bool(names - {"Layer"})
 
 
+def _beyond_dbase(column: pa.ChunkedArray) -> bool:
+    """A .dbf holds numbers as text: 18 digits of an integer, and 15 decimals of a real."""
+    if not (pa.types.is_int64(column.type) or pa.types.is_floating(column.type)):
+        return False
+    values = column.drop_null().to_numpy()
+    if values.dtype.kind == "i":
+        return bool(((values >= 10**18) | (values <= -(10**17))).any())
+    small = values[abs(values) < 1e-6].astype(float)
+    return not np.allclose(small.round(15), small, rtol=1e-9, atol=0)
+
+
 def _note_losses(layer: Layer, driver: str) -> None:
     codes = np.empty(0, int) if layer.wkb is None else type_codes(layer.wkb)
     flat = driver != PARQUET and not formats.holds(driver, "Z_GEOMETRIES")
@@ -84,24 +119,25 @@ def _note_losses(layer: Layer, driver: str) -> None:
         "Z values": has_z(codes) and flat,
         "M values": has_m(codes) and unmeasured,
         "feature ids": _has_own_ids(layer) and driver not in formats.WITH_IDS,
+        "further geometry columns": any(map(ogr.is_geometry, layer.fields.schema)) and driver not in _MANY_GEOMETRIES,
         "fields": driver == "DXF" and _beyond_dxf(layer),
-        "CRS": layer.crs and (driver == "DXF" or (driver == GEOJSON and not layer.crs.to_authority())),
+        "CRS": layer.crs
+        and (driver == "DXF" or (driver == GEOJSON and not _has_code(layer.crs) and not layer.crs.is_geographic)),
     }
     for what in (what for what, lost in losses.items() if lost):
         _log.warning(f"{driver} cannot hold the {what} of {layer.name!r}")
+    if driver == SHAPEFILE and layer.encoding is None:
+        for name, column in zip(layer.fields.column_names, layer.fields.columns):
+            if pa.types.is_list(column.type) or pa.types.is_time(column.type):
+                _log.warning(f"a Shapefile has no type for the field {name!r}, so it is written as text")
+            elif _beyond_dbase(column):
+                _log.warning(f"a Shapefile cannot hold all digits of the field {name!r}")
     if driver in formats.OWN_GRID:
         _log.warning(f"{driver} rounds coordinates to a grid of its own, which the topology guard cannot check")
 
 
 def _pairs(flag: str, options: dict[str, str]) -> list[str]:
     return [word for name, value in options.items() for word in (flag, f"{name}={value}")]
-
-
-def _unused(name: str, layer: Layer) -> str:
-    taken = {field.lower() for field in layer.fields.column_names}
-    while name.lower() in taken:
-        name += "_"
-    return name
 
 
 def _creation_arguments(layer: Layer, handle: int, target: Target) -> list[str]:
@@ -114,10 +150,13 @@ def _creation_arguments(layer: Layer, handle: int, target: Target) -> list[str]:
         del options["CREATE_CSVT"]
     elif target.driver == GEOPACKAGE:
         # A field may already have the name that GDAL would give to the ids or the geometry.
-        for option, name in (("FID", "fid"), ("GEOMETRY_NAME", "geom")):
-            if _unused(name, layer) != name and layer.fid_name.lower() != name:
-                options[option] = _unused(name, layer)
+        if not gdal.api.OGR_L_GetFIDColumn(handle):
+            options["FID"] = layer.unused_name("fid")
+        if not gdal.api.OGR_L_GetGeometryColumn(handle):
+            options["GEOMETRY_NAME"] = layer.unused_name("geom")
     arguments = _pairs("-lco", {**options, **target.layer_options})
+    if target.driver == SHAPEFILE:
+        arguments += ["-mapFieldType", _AS_TEXT]
     if target.driver == "DXF" and _beyond_dxf(layer):
         arguments += ["-select", "Layer" * ("Layer" in layer.fields.column_names)]
     if layer.wkb is not None and target.driver in _STRICT and (declared := ogr.declared_type(handle)):

@@ -1,3 +1,4 @@
+import re
 from typing import NamedTuple
 
 import pytest
@@ -12,14 +13,6 @@ class Result(NamedTuple):
     err: str
 
 
-@pytest.fixture(scope="session", autouse=True)
-def compiled(tmp_path_factory):
-    """The first run ever says that it is compiling, which would be one line too many in the tests that count them."""
-    folder = tmp_path_factory.mktemp("first")
-    districts().to_file(folder / "in.gpkg")
-    assert main([str(folder / "out.gpkg"), str(folder / "in.gpkg")]) == 0
-
-
 @pytest.fixture
 def command(capfd, tmp_path, monkeypatch):
     """Runs the command in an empty folder."""
@@ -27,7 +20,10 @@ def command(capfd, tmp_path, monkeypatch):
 
     def command(*arguments):
         capfd.readouterr()
-        return Result(main([str(argument) for argument in arguments]), *capfd.readouterr())
+        status = main([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        # Which test first makes the engine compile, and say so, depends on the cache.
+        return Result(status, out, re.sub(r".* is compiling .*\n", "", err))
 
     return command
 

@@ -96,10 +96,27 @@ def test_text_in_no_declared_encoding_is_not_guessed(run, refused):
     assert "Zürich".encode("cp1252") in Path("out.dbf").read_bytes()
 
 
+def test_more_rows_than_one_arrow_batch(run):
+    index = np.arange(70_000)
+    lines = shapely.linestrings(np.stack([np.c_[index * 0 + x, index] for x in range(4)], axis=1))
+    lines[::1000] = None
+    write_wkb("in.gpkg", shapely.to_wkb(lines), n=index)
+    run("out.gpkg", "in.gpkg", "--tolerance", "0.1")
+    result = geopandas.read_file("out.gpkg")
+    assert (result["n"] == index).all() and result.count_coordinates().sum() == 2 * (70_000 - 70)
+    np.testing.assert_array_equal(result.bounds, shapely.bounds(lines))
+
+
 def test_fields_named_like_the_id_and_geometry_columns(run):
     districts().assign(fid=["a", "a", "b", "b"], geom=1).to_file("in.shp")
     run("out.gpkg", "in.shp")
     assert fiona_layers("out.gpkg")["in"][1] == fiona_layers("in.shp")["in"][1]
+
+
+def test_a_csv_does_not_keep_its_old_geometry_as_text(run):
+    Path("in.csv").write_text('WKT,name\n"LINESTRING (0 0,1 0,2 0,3 0,4 0)",a\n')
+    run("out.csv", "in.csv")
+    assert Path("out.csv").read_text() == 'WKT,name\n"LINESTRING (0 0,4 0)",a\n'
 
 
 def test_coded_domains(run, source):
@@ -219,9 +236,20 @@ def test_styles_of_features_stay(run, source):
     assert "DXF cannot hold the fields" in run("other.dxf", source).err
 
 
-def test_what_a_shapefile_cannot_hold_is_named(run):
-    districts().assign(a_rather_long_name=1).to_file("in.gpkg")
-    assert "a_rather_long_name" in run("out.shp", "in.gpkg").err
+def test_what_a_shapefile_cannot_hold_is_named(run, refused):
+    districts().assign(a_rather_long_name=1, tiny=1e-20, huge=2**62).to_file("in.gpkg")
+    notes = run("out.shp", "in.gpkg").err
+    assert all(f"'{name}'" in notes for name in ("a_rather_long_name", "tiny", "huge")) and "share" not in notes
+    write_wkb("blob.gpkg", [ARC], photo=[b"x"])
+    assert "'photo'" in refused("blob.shp", "blob.gpkg")
+
+
+def test_geojson_is_never_left_in_a_crs_that_it_cannot_name_unless_asked(run):
+    custom = "+proj=tmerc +lon_0=9.1 +ellps=WGS84"
+    districts().to_crs(custom).to_file("in.gpkg")
+    assert "written in lon/lat" in run("out.geojson", "in.gpkg").err
+    assert geopandas.read_file("out.geojson").to_crs(UTM).total_bounds == pytest.approx(districts().total_bounds)
+    assert "cannot hold the CRS" in run("asked.geojson", "in.gpkg", "-t_srs", custom).err
 
 
 def test_rings_turn_as_the_format_asks(run, source):

@@ -1,11 +1,13 @@
 """GeoJSON to GeoJSON keeps the document, and pipes work."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import fiona
+import pyogrio
 import pytest
 import shapely
 from cli_support import districts
@@ -55,6 +57,27 @@ def test_a_filter_keeps_ids_foreign_members_and_digits(run):
         assert [feature.id for feature in layer] == ["0", "1"]
 
 
+def test_ids_out_of_order_do_not_reorder_the_features(run):
+    features = [{"type": "Feature", "id": key, "properties": {"n": key}, "geometry": LINE} for key in (9, 2, 5)]
+    Path("in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    run("out.geojson", "in.geojson", "-lco", "RFC7946=YES")
+    assert [(x["id"], x["properties"]["n"]) for x in json.loads(Path("out.geojson").read_text())["features"]] == [
+        (key, key) for key in (9, 2, 5)
+    ]
+    assert "feature ids" in run("out.shp", "in.geojson").err
+    with fiona.open("out.shp") as layer:
+        assert [feature.properties["n"] for feature in layer] == [9, 2, 5]
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "out.shp"])
+def test_a_property_called_id_and_a_list_stay_fields(run, name):
+    features = [{"type": "Feature", "properties": {"id": key, "l": ["a", "b"]}, "geometry": LINE} for key in (9, 2, 2)]
+    Path("in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    assert re.search(r"field '?l\b", run(name, "in.geojson").err)
+    table = pyogrio.read_arrow(name)[1]
+    assert table["id"].to_pylist() == [9, 2, 2] and json.loads(table["l"][0].as_py()) == ["a", "b"]
+
+
 def test_the_crs_member_gives_the_units(run):
     districts().to_file("in.geojson")
     summary = json.loads(run("out.geojson", "in.geojson", "--json").out)
@@ -86,7 +109,7 @@ def test_stdin_to_stdout_with_the_summary_apart():
 
 def test_another_format_to_stdout(run, source):
     assert len(json.loads(run("-f", "GeoJSON", "/vsistdout/", source).out)["features"]) == 4
-    assert run("-f", "csv", "-", source).out.startswith("WKT,name,rank,share")
+    assert run("-f", "csv", "-", source).out.count("POLYGON ((") == 4
 
 
 @pytest.mark.parametrize(
@@ -103,3 +126,8 @@ def test_another_format_to_stdout(run, source):
 def test_bad_documents(refused, text, cause):
     Path("in.geojson").write_text(text)
     assert cause in refused("out.geojson", "in.geojson")
+
+
+def test_a_feature_that_gdal_would_skip(refused):
+    Path("in.geojson").write_text(json.dumps(collection(LINE)).replace('"Feature"', '"feature"', 1))
+    assert 'feature 0 has the type "feature"' in refused("out.gpkg", "in.geojson")

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import geopandas
 import numpy as np
@@ -89,9 +90,17 @@ def test_quiet_and_progress(run, source):
     assert "%|" in run("b.gpkg", source, "-progress").err
 
 
-def test_a_budget_that_cannot_be_met_is_one_line(run, source):
+def test_a_budget_that_cannot_be_met_is_among_the_notes(run, source):
     record = json.loads(run("out.gpkg", source, "--keep", "0.1%", "--json").out)
-    assert len(record["notes"]) == 1 and "keep" in record["notes"][0]
+    assert "keep" in record["notes"][-1]
+
+
+def test_the_report_names_features_by_their_own_layer(run, refused, source):
+    districts().iloc[:2].to_file(source, layer="second")
+    run("out.gpkg", source, "--report", "report.html")
+    page = Path("report.html").read_text("utf-8")
+    assert "districts 3" in page and "second 1" in page and "second 2" not in page
+    assert "report.html exists" in refused("other.gpkg", source, "--report", "report.html")
 
 
 def write_raster(name, pixels, **profile):

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import shapely
-from cli_support import UTM, districts, fiona_layers, is_coverage, ogrinfo
+from cli_support import UTM, districts, fiona_layers, gdal_tool, is_coverage, ogrinfo
 
 
 def rich():
@@ -71,6 +71,17 @@ def test_times_in_several_zones_keep_them(run):
     Path("in.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     run("out.parquet", "in.geojson")
     assert geopandas.read_parquet("out.parquet")["when"].tolist() == times
+    run("out.geojson", "out.parquet")
+    assert [x["properties"]["when"] for x in json.loads(Path("out.geojson").read_text())["features"]] == times
+
+
+@pytest.mark.parametrize("native", ["NO", "ONLY"])
+def test_files_that_gdal_wrote_and_reads(run, source, native):
+    gdal_tool("ogr2ogr", "in.parquet", source, "-lco", f"USE_PARQUET_GEO_TYPES={native}")
+    run("out.parquet", "in.parquet")
+    assert ogrinfo("out.parquet", "-geom=NO")["out"]["features"] == ogrinfo("in.parquet", "-geom=NO")["in"]["features"]
+    result = geopandas.read_parquet("out.parquet")
+    assert result.crs == UTM and result.count_coordinates().max() < 20
 
 
 def test_no_rows(run, source):

@@ -38,6 +38,7 @@ def test_swapped_arguments_harm_nothing(refused, source, name):
 def test_a_stray_sidecar_counts_as_the_target(refused, source):
     Path("out.dbf").write_text("a table of mine")
     assert "out.dbf exists" in refused("out.shp", source)
+    assert "would replace out.dbf" in refused("out.shp", source, "-append")
 
 
 @pytest.mark.parametrize("flag", ["-overwrite", "-append"])
@@ -105,6 +106,13 @@ def test_a_truncated_source(refused, part, share):
     assert not Path("out.gpkg").exists()
 
 
+def test_a_flatgeobuf_cut_between_two_features(refused):
+    for name, rows in (("in.fgb", 4), ("three.fgb", 3)):
+        districts().iloc[:rows].to_file(name, layer="districts", SPATIAL_INDEX="NO")
+    os.truncate("in.fgb", os.path.getsize("three.fgb"))
+    assert "3 of its 4 features" in refused("out.gpkg", "in.fgb")
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -131,6 +139,7 @@ def test_a_truncated_source(refused, part, share):
         ("out.gpkg in.gpkg -f Paper", "-f Paper"),
         ("out.gpkg in.gpkg -update", "there is no out.gpkg"),
         ("out.gpkg in.gpkg --report in.gpkg", ".html"),
+        ("out.parquet in.gpkg -lco COMPRESSION=tight", "tight"),
         ("out.tif in.gpkg", "DST comes first"),
         ("nowhere/out.gpkg in.gpkg", "no folder nowhere"),
         ("notes.txt in.gpkg -f GPKG -overwrite", "notes.txt"),
@@ -185,7 +194,7 @@ def test_killed_in_the_middle_of_writing(tmp_path, large, name, number):
     if number == "SIGKILL":
         after = {path: data for path, data in after.items() if not path.relative_to(tmp_path).parts[0].startswith(".")}
     else:
-        assert (process.returncode, message) == (130, "mdl-simplify: interrupted\n")
+        assert (process.returncode, message.splitlines()[-1]) == (130, "mdl-simplify: interrupted")
     assert after == before
 
 
