@@ -11,7 +11,8 @@ import struct
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,6 +34,7 @@ HOME = Path(QgsApplication.qgisSettingsDirPath(), "mdl_gis")
 #: Numba is built for one Python and a range of NumPy, so an upgraded QGIS must not find the old one.
 PACKAGES = HOME / f"accelerator-python{sys.version_info.major}.{sys.version_info.minor}-numpy{np.__version__}"
 CRASHED = HOME / "numba-crashed"
+_OWN_TRIAL = HOME / f"trial-{os.getpid()}.lock"
 
 _loading = threading.Lock()
 _loaded = False
@@ -42,15 +44,24 @@ _numba_error = ""
 def load_engine(feedback: QgsProcessingFeedback) -> bool:
     """Make `mdl_gis.engine` ready, and say whether it is compiled."""
     if not _loaded:
-        if _numba_is_worth_a_trial():
-            feedback.pushInfo(tr("Starting the accelerator. The very first time, it compiles for a minute or two."))
-        with _trial():
-            run_cancellably(lambda _: _load_once(), feedback)
+        if PACKAGES.is_dir() and str(PACKAGES) not in sys.path:
+            sys.path.insert(0, str(PACKAGES))
+        _notice_crashes()
+        with_numba = not CRASHED.exists() and not os.environ.get(NO_NUMBA) and find_spec("numba") is not None
+        if with_numba:
+            feedback.pushInfo(tr("Starting the accelerator. The very first time, it takes a while to compile."))
+        with _trial() if with_numba else nullcontext():
+            run_cancellably(lambda _: _load_once(with_numba), feedback)
     return import_module("mdl_gis.compiler").COMPILED
 
 
 def is_loaded() -> bool:
     return _loaded
+
+
+def forget_crashes() -> None:
+    _notice_crashes()
+    CRASHED.unlink(missing_ok=True)
 
 
 def why_uncompiled() -> str:
@@ -61,16 +72,16 @@ def why_uncompiled() -> str:
     return tr("Numba is not installed, or is switched off.")
 
 
-def _numba_is_worth_a_trial() -> bool:
-    if PACKAGES.is_dir() and str(PACKAGES) not in sys.path:
-        sys.path.insert(0, str(PACKAGES))
+@cache
+def _notice_crashes() -> None:
+    """Once, before this process takes its own lock: in a container, the crashed one had the same process id."""
     for marker in HOME.glob("trial-*.lock"):
         lock = _lock(marker)
         # Qt hands a lock over only if its owner is dead.
-        if lock.tryLock(0):
+        if marker == _OWN_TRIAL or lock.tryLock(0):
             CRASHED.touch()
             lock.unlock()
-    return not CRASHED.exists() and not os.environ.get(NO_NUMBA) and find_spec("numba") is not None
+            marker.unlink(missing_ok=True)
 
 
 def _lock(path: Path) -> QLockFile:
@@ -84,31 +95,28 @@ def _trial() -> Iterator[None]:
     # A read-only profile still runs, without this protection.
     with suppress(OSError):
         HOME.mkdir(parents=True, exist_ok=True)
-    lock = _lock(HOME / f"trial-{os.getpid()}.lock")
-    if _numba_is_worth_a_trial():
-        lock.tryLock(0)
+    lock = _lock(_OWN_TRIAL)
+    lock.tryLock(0)
     try:
         yield
     finally:
         lock.unlock()
 
 
-def _load_once() -> None:
+def _load_once(with_numba: bool) -> None:
     global _loaded, _numba_error
     with _loading:
-        if _loaded:
-            return
-        if _numba_is_worth_a_trial():
+        if with_numba and not _loaded:
             before = library.loaded_modules()
             try:
                 _simplify_a_line()
                 _loaded = True
-                return
             except Exception as error:
                 _numba_error = f"{type(error).__name__}: {error}".splitlines()[0]
                 library.forget(library.loaded_modules() - before)
-        _import_uncompiled()
-        _loaded = True
+        if not _loaded:
+            _import_uncompiled()
+            _loaded = True
 
 
 def _simplify_a_line() -> None:

@@ -45,6 +45,14 @@ class Schema(NamedTuple):
     def of(cls, source: QgsFeatureSource) -> Schema:
         return cls(source.fields(), source.wkbType(), source.sourceCrs())
 
+    def for_geopackage(self) -> Schema:
+        """QGIS would round each real to its field's precision, which a GeoPackage does not even record."""
+        fields = QgsFields()
+        for field in self.fields.toList():
+            field.setPrecision(0)
+            fields.append(field)
+        return self._replace(fields=fields)
+
 
 class Layer(NamedTuple):
     """A layer's features in memory."""

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
 
-from .accelerator import CRASHED, HOME, PACKAGES
+from .accelerator import HOME, PACKAGES, forget_crashes
 from .i18n import tr
 from .worker import POLL_SECONDS, stop_if_cancelled
 
@@ -35,7 +35,7 @@ def install(feedback: QgsProcessingFeedback) -> None:
         if PACKAGES.exists():
             PACKAGES.rename(Path(scratch, "replaced"))
         fresh.rename(PACKAGES)
-    CRASHED.unlink(missing_ok=True)
+    forget_crashes()
     for outdated in set(HOME.glob("accelerator-*")) - {PACKAGES}:
         shutil.rmtree(outdated, ignore_errors=True)
 

@@ -19,17 +19,23 @@ def summary_outputs() -> list[Any]:
     ]
 
 
-def report(summary: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+def report(outcome: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    summary, keep = outcome.summary, outcome.options.keep
     before, after = summary.vertices_before, summary.vertices_after
-    kept = after / before if before else 1
+    kept = after / before if before else 0
     feedback.pushInfo(tr("Vertices: {:,} before, {:,} after ({:.0%})").format(before, after, kept))
     resolutions = ", ".join(f"{size:.4g} {summary.unit}" for size in summary.resolutions)
     feedback.pushInfo(tr("Resolution found: {}").format(resolutions or tr("no raster grid")))
     feedback.pushInfo(tr("Largest deviation: {:.4g} {}").format(summary.max_deviation, summary.unit))
+    # The library warns of this too, but catching a warning is not safe beside QGIS's other threads.
+    if keep is not None and kept > keep:
+        feedback.pushWarning(
+            tr("Nodes, topology or max deviation need more than the {:g}% asked for.").format(100 * keep)
+        )
     if summary.healed:
-        feedback.pushInfo(tr("Hairline gaps between borders closed: {:,}").format(summary.healed))
+        feedback.pushInfo(tr("Junctions healed that missed their border by a hair: {:,}").format(summary.healed))
     if summary.defects:
-        feedback.pushWarning(tr("Defects in the input, held in place: {:,}").format(summary.defects))
+        feedback.pushWarning(tr("Features with defects, which are held in place: {:,}").format(summary.defects))
     if summary.curves:
         feedback.pushWarning(tr("Features with true curves, left as they are: {:,}").format(summary.curves))
     return {

@@ -16,7 +16,7 @@ from .i18n import tr
 
 #: From fine to coarse. They differ in lightness, and the lines in width, so hue is never the only cue.
 COLOURS = ("#6baed6", "#41ab5d", "#f39c12", "#d7301f", "#54278f")
-EXACT_COLOUR = "#a0a0a0"
+EXACT_COLOUR = "#303030"
 
 
 def _rule(condition: str, label: str, colour: str, width: float) -> QgsRuleBasedRenderer.Rule:
@@ -25,17 +25,17 @@ def _rule(condition: str, label: str, colour: str, width: float) -> QgsRuleBased
 
 
 class ScaleStyle(QgsProcessingLayerPostProcessorInterface):
-    """Grey where the line was kept as it is, and otherwise a colour for each range of scale."""
+    """Thin and black where the line was kept as it is, and otherwise a colour for each range of scale."""
 
     #: QGIS owns the C++ half of each; nothing else would keep the Python half until the layer has loaded.
-    _waiting: ClassVar[list[ScaleStyle]] = []
+    _alive: ClassVar[list[ScaleStyle]] = []
 
     def __init__(self, scales: np.ndarray, unit: str) -> None:
         super().__init__()
         quantiles = np.quantile(scales, np.linspace(0, 1, len(COLOURS) + 1)) if len(scales) else []
         self.edges = sorted({float(f"{edge:.2g}") for edge in quantiles})
         self.unit = unit
-        self._waiting.append(self)
+        self._alive.append(self)
 
     def postProcessLayer(self, layer: QgsVectorLayer, *_: Any) -> None:
         root = QgsRuleBasedRenderer.Rule(None)

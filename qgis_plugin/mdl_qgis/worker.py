@@ -1,7 +1,7 @@
 """Runs the library on a Python thread, while the algorithm's thread listens for Cancel.
 
 Cancel then answers at once, even while Numba compiles. It also keeps pyproj off Qt's pooled threads, where the
-context that it leaves behind is freed after one task and used again by the next.
+context that it leaves behind is freed after one task, and crashes QGIS in the next.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from qgis.core import QgsProcessingFeedback
+from qgis.core import QgsProcessingFeedback, QgsProcessingMultiStepFeedback
 
 from mdl_gis import Cancelled
 
@@ -24,6 +24,13 @@ POLL_SECONDS = 0.05
 def stop_if_cancelled(feedback: QgsProcessingFeedback) -> None:
     if feedback.isCanceled():
         raise Cancelled
+
+
+def in_steps(count: int, feedback: QgsProcessingFeedback) -> QgsProcessingMultiStepFeedback:
+    steps = QgsProcessingMultiStepFeedback(count, feedback)
+    # It hears only of a Cancel that comes after it was made.
+    stop_if_cancelled(feedback)
+    return steps
 
 
 def run_cancellably(work: Callable[[Progress], Result], feedback: QgsProcessingFeedback) -> Result:

@@ -69,7 +69,7 @@ class Qgis:
         (self.profile / "QGIS/QGIS3.ini").write_text(OFFLINE_SETTINGS)
         given = {name: str(value) for name, value in variables.items()}
         on_screen = replace(self, variables={**self.variables, **given, "QT_QPA_PLATFORM": "xcb"})
-        screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1400x900x24"]
+        screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24"]
         return on_screen.call(*screen, "qgis", "--nologo", "--noversioncheck", "--code", script)
 
     def attempt(self, algorithm: str, **inputs: object) -> subprocess.CompletedProcess:

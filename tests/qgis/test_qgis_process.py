@@ -71,10 +71,19 @@ def test_a_missing_package_gets_directions(package, new_qgis, data, tmp_path):
     assert "Traceback" not in done.stderr
 
 
+def test_an_old_shapely_matters_only_where_it_is_needed(new_qgis, data, tmp_path):
+    qgis = new_qgis("numba")
+    (qgis.profile / "python/shapely.py").write_text("__version__ = '1.8.5'")
+    inputs = {"INPUT": data / "fields.gpkg", "OUTPUT": tmp_path / "out.gpkg"}
+    qgis.run("mdl:simplify", **inputs)
+    done = qgis.attempt("mdl:simplify", BARRIERS=data / "regions.gpkg", **inputs)
+    assert "needs the Python package shapely 2 or newer, and QGIS has 1.8.5" in done.stderr
+
+
 def test_a_library_that_cannot_load_leaves_qgis_working(new_qgis, data, tmp_path):
     qgis = new_qgis()
     (qgis.profile / "python/geopandas.py").touch()
     (qgis.profile / "python/pandas.py").write_text("raise ValueError('numpy.dtype size changed')")
     done = qgis.attempt("native:centroids", INPUT=data / "fields.gpkg", OUTPUT=tmp_path / "out.gpkg")
     assert done.returncode == 0
-    assert "error starting plugin" not in done.stderr.lower()
+    assert "MDL Simplify is off" in done.stderr and "numpy.dtype size changed" in done.stderr

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from enum import IntEnum
 from itertools import chain
 from typing import Any
@@ -18,11 +17,10 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeatureSource,
     QgsProcessingFeedback,
-    QgsProcessingMultiStepFeedback,
 )
 from qgis.PyQt.QtGui import QIcon
 
-from mdl_gis import BudgetWarning, Cancelled, MdlError
+from mdl_gis import Cancelled, MdlError
 
 from .. import accelerator, library
 from ..features import Schema, crs_text
@@ -30,7 +28,7 @@ from ..i18n import tr
 from ..parameters import LAYER_TYPES, option_parameters, option_values
 from ..report import summary_outputs
 from ..surroundings import geometries_in, to_shapely
-from ..worker import run_cancellably
+from ..worker import Progress, in_steps, run_cancellably
 
 
 class Step(IntEnum):
@@ -65,11 +63,13 @@ class Algorithm(QgsProcessingAlgorithm):
             return self.work()
         except Cancelled:
             return {}
-        except MdlError as error:
-            raise QgsProcessingException(str(error)) from None
+        except (MdlError, QgsProcessingException) as error:
+            failure = str(error)
         finally:
             # The instance may linger, and must not keep the run's layers and files open.
-            vars(self).clear()
+            self.__dict__.clear()
+        # QGIS never frees the traceback of what it catches, so this one must not lead to the features read.
+        raise QgsProcessingException(failure)
 
     def work(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -92,7 +92,7 @@ class EngineAlgorithm(Algorithm):
             advice = tr('The result is the same, but far slower. Run "Install accelerator" (mdl:installaccelerator).')
             self.feedback.pushWarning(f"{accelerator.why_uncompiled()} {advice}")
             self._provider().ran_uncompiled.emit()
-        self.steps = QgsProcessingMultiStepFeedback(len(Step), self.feedback)
+        self.steps = in_steps(len(Step), self.feedback)
         return self.simplify()
 
     def simplify(self) -> dict[str, Any]:
@@ -101,6 +101,12 @@ class EngineAlgorithm(Algorithm):
     def step(self, step: Step) -> QgsProcessingFeedback:
         self.steps.setCurrentStep(step)
         return self.steps
+
+    def parts_of(self, step: Step, count: int) -> Iterator[QgsProcessingFeedback]:
+        parts = in_steps(count, self.step(step))
+        for part in range(count):
+            parts.setCurrentStep(part)
+            yield parts
 
     def source(self, name: str) -> QgsProcessingFeatureSource:
         source = self.parameterAsSource(self.parameters, name, self.context)
@@ -132,16 +138,10 @@ class EngineAlgorithm(Algorithm):
     def run_engine(self, run: Callable[[dict[str, Any]], Any], given: dict[str, Any], *lazy: str) -> Any:
         """The outcome of `run(options)`, with its summary and the other `lazy` attributes worked out."""
 
-        def work(progress: Any) -> tuple[Any, list[warnings.WarningMessage]]:
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", BudgetWarning)
-                outcome = run({**given, "progress": progress})
+        def work(progress: Progress) -> Any:
+            outcome = run({**given, "progress": progress})
             for name in ("summary", *lazy):
                 getattr(outcome, name)
-            return outcome, caught
+            return outcome
 
-        outcome, caught = run_cancellably(work, self.step(Step.SIMPLIFY))
-        for warning in caught:
-            if warning.category is BudgetWarning:
-                self.feedback.pushWarning(str(warning.message))
-        return outcome
+        return run_cancellably(work, self.step(Step.SIMPLIFY))

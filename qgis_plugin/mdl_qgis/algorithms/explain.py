@@ -33,8 +33,8 @@ class Explain(OneLayerAlgorithm):
             'Shows what "Simplify layer" does with the same parameters, and why. The output has one line for each '
             "segment of the simplified layer, coloured by the scale at which that stretch was observed.\n"
             "Its fields: feature (the id of a feature that uses the segment), model (exact: kept as it is; lattice: "
-            "pixel steps; free: noisy vertices), scale, deviation (how far the line moved), bits (the length of its "
-            "description) and dropped (vertices removed)."
+            "pixel steps; free: noisy vertices), scale (the source's typical distance from the segment), deviation "
+            "(its largest), bits (the length of its description) and dropped (vertices removed)."
         )
 
     def initAlgorithm(self, _: Any = None) -> None:
@@ -52,7 +52,7 @@ class Explain(OneLayerAlgorithm):
         if self.context.willLoadLayerOnCompletion(destination):
             style = ScaleStyle(segments["scale"][segments["model"] != "exact"], outcome.summary.unit)
             self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(style)
-        return {"OUTPUT": destination, **report(outcome.summary, self.feedback)}
+        return {"OUTPUT": destination, **report(outcome, self.feedback)}
 
 
 def _features(segments: dict[str, np.ndarray], columns: dict[str, np.ndarray]) -> Iterator[QgsFeature]:

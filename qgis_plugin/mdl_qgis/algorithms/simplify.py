@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from osgeo import gdal
 from qgis.core import (
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
@@ -20,6 +19,11 @@ from ..i18n import tr
 from ..report import report
 from .base import Step
 from .one_layer import OneLayerAlgorithm
+
+# Listed here because GDAL's own flags are missing or wrong in some versions that QGIS is built with.
+_HOLD_BOTH = {"GPKG", "SQLite", "FlatGeobuf", "OpenFileGDB", "FileGDB", "PGDUMP", "CSV", "JSONFG"}
+HOLD_CURVES = {*_HOLD_BOTH, "GML"}
+HOLD_M = {*_HOLD_BOTH, "ESRI Shapefile", "Parquet", "Arrow"}
 
 
 class Simplify(OneLayerAlgorithm):
@@ -50,13 +54,14 @@ class Simplify(OneLayerAlgorithm):
 
     def simplify(self) -> dict[str, Any]:
         layer, outcome = self.simplify_input()
-        self._refuse_lossy_format(layer)
-        sink, destination = self.sink(layer.schema)
+        if driver := self._output_driver():
+            _refuse_lossy_format(driver, layer)
+        sink, destination = self.sink(layer.schema.for_geopackage() if driver == "GPKG" else layer.schema)
         write(sink, with_geometry(layer.features, outcome.wkb, outcome.changed), len(layer.wkb), self.step(Step.WRITE))
-        return {"OUTPUT": destination, **report(outcome.summary, self.feedback)}
+        return {"OUTPUT": destination, **report(outcome, self.feedback)}
 
-    def _refuse_lossy_format(self, layer: Layer) -> None:
-        """QGIS's file writer would flatten curves and drop measures without a word."""
+    def _output_driver(self) -> str | None:
+        """GDAL's name for the output's format, if it is a file."""
         # Not parameterAsOutputLayer, which would also ask QGIS to load one more layer.
         chosen = self.parameters.get("OUTPUT")
         if isinstance(chosen, QgsProcessingOutputLayerDefinition):
@@ -64,12 +69,14 @@ class Simplify(OneLayerAlgorithm):
         if isinstance(chosen, QgsProperty):
             chosen, _ = chosen.valueAsString(self.context.expressionContext())
         suffix = Path(str(chosen)).suffix
-        name = QgsVectorFileWriter.driverForExtension(suffix) if suffix else None
-        if not name or (driver := gdal.GetDriverByName(name)) is None:
-            return
-        if not driver.GetMetadataItem("DCAP_CURVE_GEOMETRIES") and layer.has_curves():
-            message = tr('{} cannot hold true curves: save as GeoPackage, or run "Segmentize" first.')
-            raise QgsProcessingException(message.format(name))
-        if not driver.GetMetadataItem("DCAP_MEASURED_GEOMETRIES") and QgsWkbTypes.hasM(layer.schema.wkb_type):
-            message = tr('{} cannot hold M values: save as GeoPackage, or run "Drop M/Z values" first.')
-            raise QgsProcessingException(message.format(name))
+        return QgsVectorFileWriter.driverForExtension(suffix) if suffix else None
+
+
+def _refuse_lossy_format(driver: str, layer: Layer) -> None:
+    """QGIS's file writer would flatten curves and drop measures without a word."""
+    if driver not in HOLD_CURVES and layer.has_curves():
+        message = tr('{} cannot hold true curves: save as GeoPackage, or run "Segmentize" first.')
+        raise QgsProcessingException(message.format(driver))
+    if driver not in HOLD_M and QgsWkbTypes.hasM(layer.schema.wkb_type):
+        message = tr('{} cannot hold M values: save as GeoPackage, or run "Drop M/Z values" first.')
+        raise QgsProcessingException(message.format(driver))

@@ -90,7 +90,7 @@ class SimplifyLayers(EngineAlgorithm):
             name=layer.name(),
             path=QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path"),
             has_own_fid=layer.primaryKeyAttributes() == [layer.fields().indexOf("fid")],
-            schema=Schema.of(layer),
+            schema=Schema.of(layer).for_geopackage(),
             size=layer.featureCount(),
             source=QgsVectorLayerFeatureSource(layer),
             selection=layer.selectedFeatureIds() if partial else None,
@@ -100,7 +100,8 @@ class SimplifyLayers(EngineAlgorithm):
         from mdl_gis.engine import simplify_wkb
 
         target = self._target()
-        layers = [chosen.read(self.step(Step.READ)) for chosen in self.inputs]
+        count = len(self.inputs)
+        layers = [chosen.read(part) for chosen, part in zip(self.inputs, self.parts_of(Step.READ, count))]
         partial = [(chosen.source, layer) for chosen, layer in zip(self.inputs, layers) if chosen.selection]
         extent = reach(layers) if partial else None
         neighbours = chain(*(unselected(whole, layer, extent) for whole, layer in partial)) if partial else None
@@ -117,14 +118,14 @@ class SimplifyLayers(EngineAlgorithm):
         outcome = self.run_engine(run, given)
         names: list[str] = []
         start = 0
-        for chosen, layer in zip(self.inputs, layers):
+        for chosen, layer, part in zip(self.inputs, layers, self.parts_of(Step.WRITE, count)):
             stop = start + len(layer.wkb)
             names.append(_unused(chosen.name, names))
             features = with_geometry(layer.features, outcome.wkb.rows(start, stop), outcome.changed[start:stop])
-            write(self._writer(target, names[-1], chosen), features, stop - start, self.step(Step.WRITE))
+            write(self._writer(target, names[-1], chosen), features, stop - start, part)
             start = stop
         outputs = {"OUTPUT": str(target), "OUTPUT_LAYERS": [self._offer(target, name) for name in names]}
-        return outputs | report(outcome.summary, self.feedback)
+        return outputs | report(outcome, self.feedback)
 
     def _target(self) -> Path:
         if not self.inputs:

@@ -121,7 +121,7 @@ class Vectorize(EngineAlgorithm):
             self.feedback.pushInfo(str(line))
         if hint := classes.sieve_hint(areas[0]):
             self.feedback.pushInfo(hint)
-        return {"OUTPUT": destination, **report(outcome.summary, self.feedback)}
+        return {"OUTPUT": destination, **report(outcome, self.feedback)}
 
     def _trace(self, eight: bool) -> tuple[dict[float, int], Grid, Wkb, np.ndarray]:
         from mdl_gis.classes import count_classes

@@ -92,8 +92,11 @@ def test_progress_rises_to_the_end(fields):
     assert seen == sorted(seen) and seen[0] < 50 and seen[-1] == 100
 
 
-def test_cancel_writes_nothing(fields, tmp_path):
+@pytest.mark.parametrize("at_once", [True, False])
+def test_cancel_writes_nothing(at_once, fields, tmp_path):
     feedback = QgsProcessingFeedback()
+    if at_once:
+        feedback.cancel()
     feedback.progressChanged.connect(feedback.cancel, Qt.ConnectionType.DirectConnection)
     parameters = {"INPUT": fields, "OUTPUT": str(tmp_path / "out.gpkg")}
     assert algorithm("simplify").run(parameters, QgsProcessingContext(), feedback)[0] == {}

@@ -67,8 +67,14 @@ def test_mask(fields):
     assert blobs(output) == library(fields, mask=region) != library(fields)
 
 
+def test_an_empty_mask_leaves_everything(fields):
+    assert blobs(run("simplify", INPUT=fields, MASK=memory_layer(f"Polygon?crs={CRS}"))["OUTPUT"]) == blobs(fields)
+
+
 @pytest.mark.parametrize("how", ["selection", "filter"])
 def test_part_of_a_layer_keeps_its_borders_with_the_rest(fields, how):
+    import mdl_gis
+
     if how == "selection":
         fields.selectByExpression("value > 30")
         part = QgsProcessingFeatureSourceDefinition(fields.id(), selectedFeaturesOnly=True)
@@ -79,6 +85,7 @@ def test_part_of_a_layer_keeps_its_borders_with_the_rest(fields, how):
     source, output = shapes(fields), shapes(results["OUTPUT"])
     assert len(output) == chosen.sum()
     assert results["VERTICES_AFTER"] < results["VERTICES_BEFORE"] == shapely.count_coordinates(source[chosen])
+    assert as_blobs(output) == as_blobs(mdl_gis.simplify(source[chosen], barriers=source[~chosen]))
     rest = shapely.union_all(source[~chosen])
     assert shapely.union_all(output).intersection(rest).equals(shapely.union_all(source[chosen]).intersection(rest))
 
@@ -107,7 +114,7 @@ def test_invalid_features_are_kept_where_qgis_would_stop():
     results = run("simplify", INPUT=layer, TOLERANCE=1)
     assert blobs(results["OUTPUT"])[0] == blobs(layer)[0]
     assert results["VERTICES_AFTER"] == 9
-    assert "Defects in the input" in results["log"]
+    assert "held in place: 1" in results["log"]
 
 
 def test_true_curves_stay_and_are_counted(tmp_path):
@@ -147,8 +154,5 @@ def test_a_bad_option_is_named_and_nothing_is_written(fields, parameters, messag
 
 
 def test_an_unmet_budget_is_said_in_the_log(fields):
-    import mdl_gis
-
-    with pytest.warns(mdl_gis.BudgetWarning) as caught:
-        library(fields, keep="1%")
-    assert str(caught[0].message) in run("simplify", INPUT=fields, KEEP="1%")["log"]
+    assert "need more than the 1% asked for" in run("simplify", INPUT=fields, KEEP="1%")["log"]
+    assert "asked for" not in run("simplify", INPUT=fields, KEEP="30%")["log"]

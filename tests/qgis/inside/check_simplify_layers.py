@@ -40,6 +40,13 @@ def test_clashing_names_lose_nothing(target):
         assert [(f["fid"], f["geom"]) for f in QgsVectorLayer(address).getFeatures()] == [(7, layer.name()), (7, "x")]
 
 
+@pytest.mark.parametrize("algorithm", ["simplify", "simplifylayers"])
+def test_reals_reach_a_geopackage_unrounded(algorithm, target):
+    layer = memory_layer(f"LineString?crs={CRS}&field=gdp:double(24,15)", (LINE, 3745000.0))
+    run(algorithm, INPUT=layer, LAYERS=[layer], OUTPUT=target)
+    assert next(QgsVectorLayer(target).getFeatures())["gdp"] == 3745000.0
+
+
 def test_an_existing_file_keeps_its_other_layers(fields, target):
     first = run("simplifylayers", LAYERS=[fields], OUTPUT=target)["OUTPUT_LAYERS"][0]
     run("simplifylayers", LAYERS=[memory_layer(f"LineString?crs={CRS}", LINE)], OUTPUT=target)

@@ -54,7 +54,8 @@ def test_nothing_but_no_data(tmp_path):
 
 
 def test_a_continuous_raster_or_a_missing_band_is_refused(tmp_path):
-    layer = raster(np.random.default_rng(0).random((20, 20)), tmp_path)
+    # By path: QGIS never frees a failed run's arguments, and a raster layer that outlives GDAL crashes the exit.
+    layer = raster(np.random.default_rng(0).random((20, 20)), tmp_path).source()
     with pytest.raises(QgsProcessingException, match="continuous"):
         run("vectorize", INPUT=layer)
     with pytest.raises(QgsProcessingException, match="no band 2"):

@@ -1,6 +1,5 @@
 """Starts the unzipped plugin as QGIS does."""
 
-import gc
 import os
 import sys
 from pathlib import Path
@@ -28,8 +27,6 @@ def plugin(qgis_processing):
     assert ("numba" not in os.environ["MDL_TEST_WITHOUT"]) == sys.modules["mdl_gis.compiler"].COMPILED
     yield qgis.utils.plugins[PLUGIN.name]
     qgis.utils.unloadPlugin(PLUGIN.name)
-    # A layer that a caught exception still holds must go before QGIS does.
-    gc.collect()
 
 
 @pytest.fixture
