@@ -25,7 +25,7 @@ class Given:
         self.is_series = pandas is not None and isinstance(layer, pandas.Series)
         self.columns = layer if self.is_frame else ()
         if self.is_frame:
-            if not hasattr(layer, "set_geometry") or layer.active_geometry_name not in layer.columns:
+            if getattr(layer, "active_geometry_name", None) not in layer.columns:
                 raise GeometryError("the frame has no active geometry column: make it a GeoDataFrame with set_geometry")
             layer = layer.geometry
         self.crs = getattr(layer, "crs", None)

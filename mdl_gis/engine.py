@@ -19,5 +19,5 @@ def simplify_wkb(wkb: Wkb, options: Options, *, grid: Lattice | None = None) -> 
     with Workers(options.threads, options.progress) as workers:
         problem = pose(wkb, options, grid, workers)
         outcome = Outcome(problem, solve(problem, options, workers), options, workers)
-        workers.stage(1.0)
+        workers.finish()
     return outcome

@@ -45,6 +45,9 @@ class Workers:
         self._report(self._goal)
         self._goal = max(goal, self._goal)
 
+    def finish(self) -> None:
+        self._report(1.0)
+
     def _report(self, done: float) -> None:
         step, self._done = done - self._done, done
         if self._bar is not None:

@@ -46,8 +46,9 @@ def plan(samples: list[np.ndarray], count: int, fit: bool) -> Tiling:
     sample = np.concatenate(samples) if any(map(len, samples)) else np.array([[0.0, 0.0, 1.0]])
     cores = np.array(_halve(sample, np.array([-np.inf, -np.inf, np.inf, np.inf]), count))
     within = np.clip(cores, np.tile(sample[:, :2].min(axis=0), 2), np.tile(sample[:, :2].max(axis=0), 2))
-    # An arc that crosses a seam whole is not fitted, so a fit wants few of them.
-    share = 0.0 if fit else (math.sqrt(1 + _MARGIN_VERTICES * count / sample[:, 2].sum()) - 1) / 2
+    share = (math.sqrt(1 + _MARGIN_VERTICES * count / sample[:, 2].sum()) - 1) / 2
+    if fit:  # An arc that crosses a seam whole is not fitted, so only short ones should.
+        share = min(share, 3 * _LEAST_MARGIN)
     margin = np.tile(within[:, 2:] - within[:, :2], 2) * [-1, -1, 1, 1] * max(share, _LEAST_MARGIN)
     return Tiling(cores, cores + margin, cores + 1.05 * margin)
 

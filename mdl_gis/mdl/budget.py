@@ -101,7 +101,7 @@ def _top_up(
         if not len(affordable):
             break
         # Only the better splits in each round, since a split may open a better one than the rest.
-        slot, gain = slot[affordable], gain[affordable]
+        slot, gain = slot[affordable], np.maximum(gain[affordable], 0.0)
         level = (gain / max(gain.max(), 1e-300)).astype(np.float32)
         rank = len(level) - min(max(len(level) // 3, 1), int(room))
         best = np.flatnonzero(level >= np.partition(level, rank)[rank])

@@ -24,6 +24,10 @@ FREE_REACH = 0.5
 PIXEL_VARIANCE = 1 / 24
 #: How many pixel edges a line crosses for each pixel of its length, over all directions.
 EDGES_PER_PIXEL = 4 / math.pi
+#: The most independent samples that one straight leg of a staircase gives.
+SAMPLES_PER_LEG = 6.0
+#: The mean squared offset that rounding explains: from a segment between two corners of a flat staircase.
+ROUNDING_VARIANCE = 1 / 8
 LATTICE_VERTEX_BITS = 17.0
 #: A dropped corner lies within this many pixels of its segment. Not a round number, so that no corner ties with it.
 LATTICE_REACH = 2.47
@@ -44,6 +48,13 @@ def offset_bits(variance: float, log_step: float) -> float:
 
 
 @inlined
-def lattice_noise_bits(samples: float, variance: float) -> float:
-    """For each sample, what its offset from the segment adds to the rounding that it always has."""
-    return 0.5 * samples * math.log2(1.0 + variance / PIXEL_VARIANCE)
+def lattice_noise_bits(pixels: float, legs: float, variance: float) -> float:
+    """What the offsets from a segment add to those that a staircase always has.
+
+    Along a long leg the rounding errors repeat one another. There, only offsets beyond rounding cost bits.
+    """
+    samples = min(pixels, SAMPLES_PER_LEG * legs)
+    bits = samples * math.log2(1.0 + variance / PIXEL_VARIANCE)
+    if pixels > samples and variance > ROUNDING_VARIANCE:
+        bits += (pixels - samples) * math.log2(variance / ROUNDING_VARIANCE)
+    return bits / 2

@@ -26,6 +26,8 @@ LATTICE_BITS, ASPECT_BITS, MISFIT_BITS = 52.0, 12.0, 6.0
 _FEWEST_LEGS, _BLOCK, _MOST_LEGS = 12, 96, 144
 _MOST_KNOWN = 8
 _PARALLEL = 0.025
+#: The most that a pixel's sides may differ: a square of degrees at 85° of latitude.
+_LONGEST_PIXEL = 12.3
 _DX, _DY, _START = range(3)
 
 Lattice = tuple[float, float, float, float]
@@ -111,21 +113,29 @@ def _estimate(legs: np.ndarray, count: int, alternating: bool) -> tuple[Lattice,
         vy = ux
     u, v = math.sqrt(ux * ux + uy * uy), math.sqrt(vx * vx + vy * vy)
     best, most = (ux, uy, vx, vy), 0.0
-    for parts in range(4):
-        if parts == 0:
-            # With legs of one length only, a comb or a square wave would pass for oblong pixels.
-            if not (u_varied and v_varied and 1.01 < max(u, v) / min(u, v) < 12.3):
-                continue
+    for parts in range(1, 5 if max(u, v) < _LONGEST_PIXEL * min(u, v) else 1):
+        side = min(u, v) / parts
+        lattice, cost = (ux * side / u, uy * side / u, vx * side / v, vy * side / v), LATTICE_BITS + 4 * (parts - 1)
+        if parts == 4:
+            # Oblong pixels. With legs of one length only, a comb would pass for them, and so would any even slope.
+            if not ((u_varied and v_varied) or (most == 0.0 and alternating and _climbs(legs, count))):
+                break
             lattice, cost = (ux, uy, vx, vy), LATTICE_BITS + ASPECT_BITS
-        else:
-            side = min(u, v) / parts
-            lattice, cost = (ux * side / u, uy * side / u, vx * side / v, vy * side / v), LATTICE_BITS + 4 * (parts - 1)
+        elif parts > 1 and most > count:
+            continue
         saved = _saving(legs, count, lattice, MISFIT_BITS) - cost
         if saved > most + 1e-6:
             best, most = lattice, saved
-            if parts == 1 and saved > count:
-                break
     return best, most
+
+
+@inner
+def _climbs(legs: np.ndarray, count: int) -> bool:
+    """Whether most legs go the same way as the one before the last, as on a staircase and not on a comb."""
+    turns_back = 0
+    for leg in range(2, count):
+        turns_back += legs[leg, _DX] * legs[leg - 2, _DX] + legs[leg, _DY] * legs[leg - 2, _DY] < 0.0
+    return 4 * turns_back < count
 
 
 @inner

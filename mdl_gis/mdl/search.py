@@ -32,6 +32,8 @@ _PRICES = 4.0
 #: A later candidate must win by this much, so that rounding cannot break the many exact ties of a staircase.
 _TIE = 1e-5
 
+#: The working table, with a row for each vertex of a span. WEIGHT is the edge that arrives. LOGS adds up the steps'
+#: logarithms, or on a lattice the corners. RANK numbers the candidates. Row 0 has the noise level's SHARE of bits.
 X, Y, KX, KY, REACH, WEIGHT, LOGS, BEST, BACK, RANK, SHARE = range(11)
 COLUMNS = 11
 _MODEL_BITS = np.array([codes.free_model_bits(dropped) for dropped in range(256)])
@@ -64,7 +66,7 @@ def kind_at(goal: Goal, edge: int) -> int:
 @inner
 def lay_out(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.ndarray) -> None:
     """Fill `work` with one span in its model's terms: pixels on a lattice, else the map with its local scale."""
-    xy, before = goal.xy, 0.0
+    xy, px, py, before = goal.xy, 0.0, 0.0, 0.0
     limit = goal.bound[arc] if len(goal.bound) else math.inf
     work[0, SHARE] = codes.NOISE_LEVEL_BITS / (goal.offsets[arc + 1] - goal.offsets[arc])
     reach = (1.5 * _PRICES * goal.price) ** (1 / 3) if kind == PRICE else math.inf
@@ -79,6 +81,9 @@ def lay_out(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.nda
             work[k, X], work[k, Y] = (work[k - 1, X] + dx * zoom, work[k - 1, Y] + dy * zoom) if k else (0.0, 0.0)
             work[k, KX], work[k, KY], work[k, WEIGHT] = 1.0, 1.0, step * zoom
             work[k, REACH] = min(codes.LATTICE_REACH, limit * zoom) if k else 0.0
+            turns = abs(px * dy - py * dx) > 0.1 * before * step
+            work[k, LOGS] = work[k - 1, LOGS] + turns if k else 0.0
+            px, py, before = dx, dy, step
             continue
         work[k, X], work[k, Y], work[k, KX], work[k, KY] = xy[slot, 0], xy[slot, 1], kx, ky
         work[k, WEIGHT] = 1.0 if kind == PROFILE else step
@@ -114,8 +119,9 @@ def segment_bits(
     """The model and noise bits of the segment from row i to row j, from its squared length, weight and offsets."""
     if kind != FREE:
         # A ragged border has more edges than a smooth one, but no more independent samples.
-        samples = weight if kind == PROFILE else codes.EDGES_PER_PIXEL * math.sqrt(radius)
-        return codes.LATTICE_VERTEX_BITS, codes.lattice_noise_bits(samples, squares / weight)
+        pixels = weight if kind == PROFILE else codes.EDGES_PER_PIXEL * math.sqrt(radius)
+        legs = weight if kind == PROFILE else work[j, LOGS] - work[i + 1, LOGS] + 1.0
+        return codes.LATTICE_VERTEX_BITS, codes.lattice_noise_bits(pixels, legs, squares / weight)
     dropped = j - i - 1
     model = goal.model_bits[dropped] if dropped < len(goal.model_bits) else codes.free_model_bits(dropped)
     if dropped == 0:
