@@ -113,12 +113,16 @@ def _estimate(legs: np.ndarray, count: int, alternating: bool) -> tuple[Lattice,
         vy = ux
     u, v = math.sqrt(ux * ux + uy * uy), math.sqrt(vx * vx + vy * vy)
     best, most = (ux, uy, vx, vy), 0.0
-    for parts in range(1, 5 if max(u, v) < _LONGEST_PIXEL * min(u, v) else 1):
+    climbs = alternating and _climbs(legs, count)
+    # A comb whose legs repeat two lengths is no evidence of a grid: "the same again" would code it more briefly.
+    if max(u, v) >= _LONGEST_PIXEL * min(u, v) or (alternating and not (climbs or u_varied or v_varied)):
+        return best, most
+    for parts in range(1, 5):
         side = min(u, v) / parts
         lattice, cost = (ux * side / u, uy * side / u, vx * side / v, vy * side / v), LATTICE_BITS + 4 * (parts - 1)
         if parts == 4:
-            # Oblong pixels. With legs of one length only, a comb would pass for them, and so would any even slope.
-            if not ((u_varied and v_varied) or (most == 0.0 and alternating and _climbs(legs, count))):
+            # Oblong pixels come last, since any even slope would pass for them.
+            if not ((u_varied and v_varied) or (most == 0.0 and climbs)):
                 break
             lattice, cost = (ux, uy, vx, vy), LATTICE_BITS + ASPECT_BITS
         elif parts > 1 and most > count:

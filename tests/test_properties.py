@@ -1,0 +1,114 @@
+"""The promises on random maps, under random options."""
+
+import os
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pytest
+import shapely
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
+from maps import MAKERS, land_cover, network, wobbly_coverage
+from promises import assert_promises, hausdorff
+
+from mdl_gis import BudgetWarning, OptionError, simplify
+
+layers = st.builds(lambda make, seed: make(np.random.default_rng(seed)), st.sampled_from(MAKERS), st.integers(0, 9999))
+relative_amounts = st.sampled_from([{}, {"keep": 0.05}, {"keep": 0.5}, {"method": "split", "correlation": 1}])
+amounts = relative_amounts | st.sampled_from(
+    [{"tolerance": 0.4}, {"tolerance": 3}, {"max_deviation": 0.3}, {"keep": 0.1, "max_deviation": 1}, {"resolution": 2}]
+)
+extras = st.fixed_dictionaries(
+    {},
+    optional={
+        "fit": st.just(True),
+        "precision": st.sampled_from([0.001, 0.1]),
+        "fix_ring_starts": st.just(False),
+        "fix_boundary": st.just(True),
+    },
+)
+
+
+def run(layer, **options):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", BudgetWarning)
+        try:
+            return simplify(layer, **options)
+        except OptionError as error:
+            assert "too coarse" in str(error)
+            reject()
+
+
+@settings(max_examples=250)
+@given(layers, amounts, extras)
+def test_promises_hold(layer, amount, extra):
+    result = run(layer, **amount, **extra)
+    rounded = "precision" in extra
+    assert_promises(layer, result, moved=rounded or "fit" in extra, ends=not rounded and "fix_ring_starts" not in extra)
+    if bound := amount.get("tolerance", amount.get("max_deviation")):
+        assert hausdorff(layer, result).max() <= bound + 1e-9
+
+
+@given(st.sampled_from([land_cover, wobbly_coverage]), st.integers(0, 9999), amounts, extras)
+def test_coverage_stays_edge_matched(make, seed, amount, extra):
+    assert shapely.coverage_is_valid(run(make(np.random.default_rng(seed)), **amount, **extra))
+
+
+@given(layers, amounts, extras, st.randoms())
+def test_order_of_features_is_irrelevant(layer, amount, extra, random):
+    order = random.sample(range(len(layer)), len(layer))
+    assert shapely.equals_exact(run(layer[order], **amount, **extra), run(layer, **amount, **extra)[order], 1e-9).all()
+
+
+@given(layers, relative_amounts, st.sampled_from([2**-20, 3, 1000]))
+def test_units_are_irrelevant(layer, amount, factor):
+    def scaled(geometries):
+        return shapely.transform(geometries, lambda xy: xy * factor)
+
+    assert (run(scaled(layer), **amount) == scaled(run(layer, **amount))).all()
+
+
+@given(layers, st.integers(0, 9999), amounts)
+def test_barriers_keep_their_side_and_masked_rows_stay(layer, seed, amount):
+    rng = np.random.default_rng(seed)
+    barriers, mask = network(rng), rng.random(len(layer)) < 0.7
+    result = run(layer, barriers=barriers, mask=mask, **amount)
+    assert_promises([*layer, *barriers], [*result, *barriers])
+    assert all(new is old for new, old in zip(result[~mask], layer[~mask]))
+
+
+@pytest.mark.parametrize("options", [{}, {"fit": True}, {"keep": 0.7}])
+def test_thread_count_is_irrelevant(options):
+    layer = land_cover(np.random.default_rng(3), 400)
+    assert (simplify(layer, threads=1, **options) == simplify(layer, threads=5, **options)).all()
+
+
+DIGEST = """
+import hashlib, sys, warnings, numpy, shapely, maps, mdl_gis
+warnings.simplefilter("ignore")
+for options in {}, {"keep": 0.4, "fit": True}, {"tolerance": 1, "precision": 0.001}, {"method": "split"}:
+    for make in maps.MAKERS:
+        found = mdl_gis.explain(make(numpy.random.default_rng(5)), **options)
+        print(hashlib.sha1(b"".join(shapely.to_wkb(found.geometry))).hexdigest(), found.summary)
+print(mdl_gis.compiler.COMPILED)
+"""
+
+
+def test_same_result_without_numba():
+    def digest(prelude):
+        paths = os.pathsep.join(sys.path)
+        done = subprocess.run(
+            [sys.executable, "-c", prelude + DIGEST],
+            env={**os.environ, "PYTHONPATH": paths},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()
+
+    *compiled, with_numba = digest("")
+    *plain, without = digest("import sys; sys.modules['numba'] = None")
+    assert (with_numba, without) == ("True", "False")
+    assert plain == compiled
