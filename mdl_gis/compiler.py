@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import logging
+import math
 import os
 import zlib
 from collections.abc import Callable
@@ -85,3 +86,19 @@ def inner(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """An inner function so hot that the call itself would show."""
     return numba.extending.register_jitable(forceinline=True, **_SETTINGS)(function) if COMPILED else function
+
+
+def frexp(x: float) -> tuple[float, int]:
+    """`math.frexp` for a positive, normal number. Compiled it is four instructions, where a call spills every register."""
+    return math.frexp(x)
+
+
+if COMPILED:
+
+    @numba.extending.overload(frexp, jit_options={"forceinline": True, **_SETTINGS})
+    def _frexp_from_bits(x):  # type: ignore[no-untyped-def]
+        def from_bits(x):  # type: ignore[no-untyped-def]
+            bits = np.float64(x).view(np.int64)
+            return np.int64(bits & (1 << 52) - 1 | 1022 << 52).view(np.float64), (bits >> 52) - 1022
+
+        return from_bits

@@ -55,11 +55,21 @@ class Workers:
         if self._callback is not None and self._callback(done) is False:
             raise Cancelled("cancelled by the progress callback")
 
-    def run(self, kernel: Callable[..., Any], sizes: np.ndarray | int, *arguments: Any, weight: int = 1) -> list[Any]:
+    def run(
+        self,
+        kernel: Callable[..., Any],
+        sizes: np.ndarray | int,
+        *arguments: Any,
+        weight: int = 1,
+        scratch: Callable[[], Any] | None = None,
+    ) -> list[Any]:
         """Call `kernel(*arguments, start, stop)` over chunks, in any order, and list what each returns.
 
         `sizes` is the number of items, each worth `weight` vertices, or else their offsets in vertices.
+        `scratch` makes one more argument, anew for each chunk.
         """
+        if scratch is not None:
+            return self._run(lambda start, stop: kernel(*arguments, scratch(), start, stop), sizes, weight, True)
         return self._run(partial(kernel, *arguments), sizes, weight, True)
 
     def run_in_order(self, kernel: Callable[..., Any], sizes: np.ndarray | int, *arguments: Any) -> list[Any]:

@@ -27,7 +27,7 @@ _EXPONENT = 3.0
 
 def _sample(goal: Goal, spans: np.ndarray, share: float) -> np.ndarray:
     """Stretches spread evenly over the map, picked by position so that the order of the features is irrelevant."""
-    stride = int((spans[:, 1] - spans[:, 0]).sum()) // max(_SAMPLE_SLOTS, int(1500 / share))
+    stride = int((spans[:, 1] - spans[:, 0]).sum()) // max(_SAMPLE_SLOTS, int(700 / share))
     if stride < 2:
         return spans
     spans = cut_spans(spans, max(128, int(32 / share)))[0]

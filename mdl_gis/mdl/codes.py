@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from ..compiler import inlined
+from ..compiler import frexp, inlined
 
 #: A Gaussian sample costs the logarithm of this many sigmas, in cells.
 GAUSSIAN_WIDTH = math.sqrt(2 * math.pi * math.e)
@@ -36,15 +36,28 @@ FITTED_REACH = 2.97
 
 
 @inlined
-def free_model_bits(dropped: int) -> float:
+def lb(x: float) -> float:
+    """The binary logarithm to 1e-9, from the series for artanh, with no call and no branch."""
+    mantissa, exponent = frexp(x)
+    t = (mantissa - 0.5**0.5) / (mantissa + 0.5**0.5)
+    u = t * t
+    return (
+        exponent
+        - 0.5
+        + 2 / math.log(2.0) * t * (1.0 + u * (1 / 3 + u * (1 / 5 + u * (1 / 7 + u * (1 / 9 + u * (1 / 11))))))
+    )
+
+
+@inlined
+def free_model_bits(dropped: float) -> float:
     """Two coordinates, a flag, and for a run its length m, with chance 1/(4m)."""
-    return 2 * STEP_BITS + 1.0 + (math.log2(dropped) + 2.0 if dropped else 0.0)
+    return 2 * STEP_BITS + 1.0 + lb(max(dropped, 1.0)) + 2.0 * min(dropped, 1.0)
 
 
 @inlined
 def offset_bits(variance: float, log_step: float) -> float:
     """One Gaussian offset, in cells. Zero or less means that it lies within a cell."""
-    return 0.5 * math.log2(variance + 1e-300) - log_step + (math.log2(GAUSSIAN_WIDTH) + STEP_BITS)
+    return 0.5 * lb(variance + 1e-300) - log_step + (math.log2(GAUSSIAN_WIDTH) + STEP_BITS)
 
 
 @inlined
@@ -54,7 +67,6 @@ def lattice_noise_bits(pixels: float, legs: float, variance: float) -> float:
     Along a long leg the rounding errors repeat one another. There, only offsets beyond rounding cost bits.
     """
     samples = min(pixels, SAMPLES_PER_LEG * legs)
-    bits = samples * math.log2(1.0 + variance / PIXEL_VARIANCE)
-    if pixels > samples and variance > ROUNDING_VARIANCE:
-        bits += (pixels - samples) * math.log2(variance / ROUNDING_VARIANCE)
+    bits = samples * lb(1.0 + variance / PIXEL_VARIANCE)
+    bits += (pixels - samples) * lb(max(variance / ROUNDING_VARIANCE, 1.0))
     return bits / 2

@@ -12,7 +12,22 @@ from ..geometry.ground import Ground, scale_at, squared_distance
 from ..topology.arcs import arc_of
 from ..workers import Workers
 from . import codes
-from .search import FREE, KX, KY, LATTICE, WEIGHT, Goal, X, Y, kind_at, lay_out, over_spans, segment_bits
+from .search import (
+    FREE,
+    KX,
+    KY,
+    LATTICE,
+    SHARE,
+    WEIGHT,
+    Goal,
+    X,
+    Y,
+    kind_at,
+    lay_out,
+    logs_between,
+    over_spans,
+    segment_bits,
+)
 
 
 class Segments(NamedTuple):
@@ -41,7 +56,15 @@ def _bits(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.ndarr
         offset = ((work[k, X] - work[0, X]) * work[0, KX] * dy - (work[k, Y] - work[0, Y]) * work[0, KY] * dx) / length
         squares += offset**2 if kind == FREE else work[k, WEIGHT] * (before * (before + offset) + offset**2) / 3
         weight, before = weight + work[k, WEIGHT], offset
-    return segment_bits(goal, kind, work, 0, count, length * length, max(weight, 1e-300), squares)
+    return segment_bits(
+        kind,
+        float(count),
+        length * length,
+        squares,
+        max(weight, 1e-300),
+        logs_between(kind, work, 0, count),
+        work[0, SHARE],
+    )
 
 
 @inner
@@ -79,7 +102,7 @@ def _measure(
         for edge in range(first, last):
             lattice_edges += kind_at(goal, edge) == LATTICE
         kind = LATTICE if lattice_edges == last - first else FREE
-        source = lattice_edges * codes.LATTICE_VERTEX_BITS + (last - first - lattice_edges) * goal.model_bits[0]
+        source = lattice_edges * codes.LATTICE_VERTEX_BITS + (last - first - lattice_edges) * codes.free_model_bits(0.0)
         model, noise = _bits(goal, kind, arc, first, last, work) if last - first > 1 else (source, 0.0)
         out[0, span], out[1, span], out[2, span], out[3, span] = kind == LATTICE, model, noise, source
         out[4, span], out[5, span], out[6, span], out[7, span] = _deviation(goal, result, first, last)

@@ -36,7 +36,11 @@ _TIE = 1e-5
 #: logarithms, or on a lattice the corners. RANK numbers the candidates. Row 0 has the noise level's SHARE of bits.
 X, Y, KX, KY, REACH, WEIGHT, LOGS, BEST, BACK, RANK, SHARE = range(11)
 COLUMNS = 11
-_MODEL_BITS = np.array([codes.free_model_bits(dropped) for dropped in range(256)])
+#: The table of shortcuts. One is in _DOUBT if a vertex that it drops lies farther out than its end.
+_FROM, _TO, _RADIUS, _SQUARES, _WEIGHT, _LOGS, _DOUBT = range(7)
+_BATCH = 256
+#: Masking an index with this tells the compiler that it does not count from the end.
+_INDEX = 0x7FFFFFFF
 
 
 class Goal(NamedTuple):
@@ -53,7 +57,6 @@ class Goal(NamedTuple):
     bound: np.ndarray = np.empty(0)
     #: Added for each vertex: the price, or extra bits.
     price: float = 0.0
-    model_bits: np.ndarray = _MODEL_BITS
 
 
 @inlined
@@ -89,7 +92,7 @@ def lay_out(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.nda
         work[k, WEIGHT] = 1.0 if kind == PROFILE else step
         work[k, REACH] = codes.LATTICE_REACH if kind == PROFILE else min(reach, limit)
         if kind == FREE:
-            work[k, LOGS] = work[k - 1, LOGS] + math.log2(step) if k else 0.0
+            work[k, LOGS] = work[k - 1, LOGS] + codes.lb(step) if k else 0.0
             if k:
                 work[k - 1, REACH] = min(work[k - 1, REACH], codes.FREE_REACH * math.sqrt(before * step))
             before = step
@@ -109,27 +112,28 @@ def add_edge(
 def squared_error(sxx: float, sxy: float, syy: float, x: float, y: float) -> float:
     """The summed squared offsets from the line through the origin and (x, y), or from the origin if that is all."""
     radius = x * x + y * y
-    return max(sxx * y * y - sxy * x * y + syy * x * x, 0.0) / radius if radius > 0.0 else sxx + syy
+    return max(sxx * y * y - sxy * x * y + syy * x * x, 0.0) / max(radius, 1e-300) + (sxx + syy) * (radius == 0.0)
 
 
 @inlined
 def segment_bits(
-    goal: Goal, kind: int, work: np.ndarray, i: int, j: int, radius: float, weight: float, squares: float
+    kind: int, edges: float, radius: float, squares: float, weight: float, logs: float, share: float
 ) -> tuple[float, float]:
-    """The model and noise bits of the segment from row i to row j, from its squared length, weight and offsets."""
-    if kind != FREE:
-        # A ragged border has more edges than a smooth one, but no more independent samples.
-        pixels = weight if kind == PROFILE else codes.EDGES_PER_PIXEL * math.sqrt(radius)
-        legs = weight if kind == PROFILE else work[j, LOGS] - work[i + 1, LOGS] + 1.0
-        return codes.LATTICE_VERTEX_BITS, codes.lattice_noise_bits(pixels, legs, squares / weight)
-    dropped = j - i - 1
-    model = goal.model_bits[dropped] if dropped < len(goal.model_bits) else codes.free_model_bits(dropped)
-    if dropped == 0:
-        return model, 0.0
-    offset = codes.offset_bits(squares / dropped, (work[j, LOGS] - work[i, LOGS]) / (j - i))
-    if offset <= 0.0:  # The exact model: nothing is left to code, so no noise level either.
-        return model, dropped * codes.STEP_BITS
-    return model + work[0, SHARE], dropped * (codes.STEP_BITS + offset)
+    """A segment's model and noise bits, from its squared length and offsets and its edges' WEIGHT and LOGS."""
+    if kind == FREE:
+        offset = codes.offset_bits(squares / max(edges - 1.0, 1.0), logs / edges)
+        # Within a cell the exact model wins: nothing is left to code, so no noise level either.
+        model = codes.free_model_bits(edges - 1.0) + (share if (offset > 0.0) & (edges > 1.0) else 0.0)
+        return model, (edges - 1.0) * (codes.STEP_BITS + max(offset, 0.0))
+    # A ragged border has more edges than a smooth one, but no more independent samples.
+    pixels, legs = (edges, edges) if kind == PROFILE else (codes.EDGES_PER_PIXEL * math.sqrt(radius), logs)
+    return codes.LATTICE_VERTEX_BITS, codes.lattice_noise_bits(pixels, legs, squares / weight)
+
+
+@inlined
+def logs_between(kind: int, work: np.ndarray, i: int, j: int) -> float:
+    """The sum of the steps' logarithms, or on a lattice the number of legs."""
+    return work[j, LOGS] - (work[i + 1, LOGS] - 1.0 if kind == LATTICE else work[i, LOGS])
 
 
 @inner
@@ -145,9 +149,12 @@ def _falls_short(work: np.ndarray, i: int, j: int) -> bool:
 
 
 @inlined
-def _scan(goal: Goal, kind: int, work: np.ndarray, i: int, following: int, end: int, lookahead: int) -> None:
-    """Offer every allowed shortcut from row i to the candidates after it."""
-    ax, ay, kx, ky, base = work[i, X], work[i, Y], work[i, KX], work[i, KY], work[i, BEST] + goal.price
+def _scan(goal: Goal, kind: int, work: np.ndarray, i: int, end: int, lookahead: int, found: np.ndarray, n: int) -> int:
+    """List the shortcuts from row i that the wedge allows in `found`, from column `n` on. Returns the next column."""
+    following = i + 1
+    while work[following, RANK] < 0.0:
+        following += 1
+    ax, ay, kx, ky = work[i, X], work[i, Y], work[i, KX], work[i, KY]
     xx, xy, yx, yy = kx, 0.0, 0.0, ky
     if following > i + 1:
         # Along a long straight run the moments would cancel to rounding noise, unless it lies on the axis.
@@ -155,53 +162,63 @@ def _scan(goal: Goal, kind: int, work: np.ndarray, i: int, following: int, end: 
         length = math.sqrt(ux * ux + uy * uy)
         if length > 0.0:
             xx, xy, yx, yy = kx * ux / length, ky * uy / length, -kx * uy / length, ky * ux / length
-    sampled = kind in (FREE, PROFILE)
-    tie = _TIE * goal.price if kind == PRICE else 1e-9 if kind == COUNT else _TIE
     sxx = sxy = syy = weight = px = py = farthest = 0.0
     lx = ly = rx = ry = 0.0  # The wedge's left and right sides. Zero while it is still the full circle.
-    final = work[i, RANK] + lookahead
-    for j in range(i + 1, end + 1):
+    final, worst = work[i, RANK] + lookahead, _PRICES * goal.price if kind == PRICE else math.inf
+    for j in range((i & _INDEX) + 1, end + 1):
         x, y = (work[j, X] - ax) * xx + (work[j, Y] - ay) * xy, (work[j, X] - ax) * yx + (work[j, Y] - ay) * yy
-        radius, w = x * x + y * y, work[j, WEIGHT]
-        weight += w
-        if sampled:
+        radius, weight = x * x + y * y, weight + work[j, WEIGHT]
+        if kind in (FREE, PROFILE):
             sxx, sxy, syy = sxx + px * px, sxy + 2.0 * px * py, syy + py * py
         else:
-            sxx, sxy, syy = add_edge(sxx, sxy, syy, px, py, x, y, w)
-        px, py = x, y
-        if work[j, RANK] >= 0.0:
-            inside = (rx * y >= ry * x) & (x * ly >= y * lx) & (radius > 0.0)
-            if j == following or inside:
-                squares = squared_error(sxx, sxy, syy, x, y)
-                if kind == PRICE:
-                    if squares > _PRICES * goal.price and j > following:
-                        return
-                    cost = base + squares
-                elif kind == COUNT:  # Among equal counts, the least error.
-                    cost = base + 1.0 + squares / (squares + weight * work[j, REACH] ** 2 + 1e-300) / (2 * SPAN)
-                else:
-                    model, noise = segment_bits(goal, kind, work, i, j, radius, weight, squares)
-                    cost = base + model + noise
-                if cost < work[j, BEST] - tie and (
-                    radius >= farthest or j == following or not _falls_short(work, i, j)
-                ):
-                    work[j, BEST], work[j, BACK] = cost, i
-            if work[j, RANK] >= final:
-                return
+            sxx, sxy, syy = add_edge(sxx, sxy, syy, px, py, x, y, work[j, WEIGHT])
+        px, py, n, squares = x, y, n & _INDEX, squared_error(sxx, sxy, syy, x, y)
+        found[_FROM, n], found[_TO, n], found[_RADIUS, n], found[_SQUARES, n] = i, j, radius, squares
+        found[_WEIGHT, n], found[_LOGS, n] = weight, logs_between(kind, work, i, j)
+        found[_DOUBT, n] = (radius < farthest) & (j > following)
+        inside = (rx * y >= ry * x) & (x * ly >= y * lx) & (radius > 0.0) & (work[j, RANK] >= 0.0)
+        n += inside | (j == following)
+
         reach = work[j, REACH]
-        if radius > reach * reach:
-            farthest = max(farthest, radius)
-            along = math.sqrt(radius - reach * reach)
-            left_x, left_y = x * along - y * reach, y * along + x * reach
-            right_x, right_y = x * along + y * reach, y * along - x * reach
-            new_left, new_right = left_x * ly >= left_y * lx, rx * right_y >= ry * right_x
-            overlap = rx * left_y >= ry * left_x if new_left else right_x * ly >= right_y * lx
-            if not overlap and j >= following and reach > 0.0:
-                return
-            if reach == 0.0 and j >= following and (lx * y != ly * x or lx * x + ly * y < 0.0):
-                return
-            lx, ly = (left_x, left_y) if new_left else (lx, ly)
-            rx, ry = (right_x, right_y) if new_right else (rx, ry)
+        narrows, along = radius > reach * reach, math.sqrt(max(radius - reach * reach, 0.0))
+        left_x, left_y = x * along - y * reach, y * along + x * reach
+        right_x, right_y = x * along + y * reach, y * along - x * reach
+        new_left, new_right = left_x * ly >= left_y * lx, rx * right_y >= ry * right_x
+        overlaps = (new_left & (rx * left_y >= ry * left_x)) | ((not new_left) & (right_x * ly >= right_y * lx))
+        closed = (narrows & (not overlaps)) | (work[j, RANK] >= final) | ((kind == PRICE) and (squares > worst))
+        if closed & (j >= following):
+            break
+        farthest = max(farthest, radius * narrows)
+        lx, ly = left_x if new_left & narrows else lx, left_y if new_left & narrows else ly
+        rx, ry = right_x if new_right & narrows else rx, right_y if new_right & narrows else ry
+    return n
+
+
+@inner
+def _relax(goal: Goal, kind: int, work: np.ndarray, found: np.ndarray, count: int) -> None:
+    """Price the listed shortcuts, all at once so that it runs on the vector unit, and let each try to win its end."""
+    share, tie = work[0, SHARE], _TIE * goal.price if kind == PRICE else 1e-9 if kind == COUNT else _TIE
+    if kind == FREE:
+        for n in range(count):
+            edges = found[_TO, n] - found[_FROM, n]
+            model, noise = segment_bits(FREE, edges, 0.0, found[_SQUARES, n], edges, found[_LOGS, n], share)
+            found[_SQUARES, n] = model + noise
+    elif kind == COUNT:  # Among equal counts, the least error.
+        for n in range(count):
+            most = found[_SQUARES, n] + found[_WEIGHT, n] * work[0, REACH] ** 2 + 1e-300
+            found[_SQUARES, n] = 1.0 + found[_SQUARES, n] / most / (2 * SPAN)
+    elif kind != PRICE:
+        for n in range(count):
+            edges, radius, squares = found[_TO, n] - found[_FROM, n], found[_RADIUS, n], found[_SQUARES, n]
+            model, noise = segment_bits(kind, edges, radius, squares, found[_WEIGHT, n], found[_LOGS, n], share)
+            found[_SQUARES, n] = model + noise
+    for n in range(count):
+        i, j = int(found[_FROM, n]) & _INDEX, int(found[_TO, n]) & _INDEX
+        cost, best, back = work[i, BEST] + goal.price + found[_SQUARES, n], work[j, BEST], work[j, BACK]
+        if found[_DOUBT, n] > 0.0 and cost < best and _falls_short(work, i, j):
+            continue
+        better = cost < best - tie
+        work[j, BEST], work[j, BACK] = min(cost, best), back + better * (i - back)
 
 
 class _Pass(NamedTuple):
@@ -214,7 +231,7 @@ class _Pass(NamedTuple):
 
 
 @kernel
-def _search(goal: Goal, run: _Pass, work: np.ndarray, start: int, stop: int) -> None:
+def _search(goal: Goal, run: _Pass, work: np.ndarray, found: np.ndarray, start: int, stop: int) -> None:
     arc = 0
     for span in range(start, stop):
         first, last = run.spans[span, 0], run.spans[span, 1]
@@ -225,19 +242,25 @@ def _search(goal: Goal, run: _Pass, work: np.ndarray, start: int, stop: int) -> 
         for k in range(end + 1):
             work[k, BEST], work[k, BACK], work[k, RANK] = math.inf, 0.0, rank if run.keep[first + k] else -1
             rank += run.keep[first + k]
-        work[0, BEST], i = 0.0, 0
-        while i < end:
-            following = i + 1
-            while work[following, RANK] < 0.0:
-                following += 1
-            _scan(goal, kind, work, i, following, end, lookahead)
-            i = following
+        work[0, BEST], count = 0.0, 0
+        for i in range(end):
+            if work[i, RANK] >= 0.0 and kind == FREE:  # The commonest case gets a copy of the loop without the others.
+                count = _scan(goal, FREE, work, i, end, lookahead, found, count)
+            elif work[i, RANK] >= 0.0:
+                count = _scan(goal, kind, work, i, end, lookahead, found, count)
+            if count >= _BATCH or i == end - 1:
+                _relax(goal, kind, work, found, count)
+                count = 0
         while end > 0:
             i = int(work[end, BACK])
             for k in range(i + 1, end):
                 run.keep[first + k] = False
             run.cramped[first + i] = 2 * (work[end, RANK] - work[i, RANK]) >= lookahead
             end = i
+
+
+def _search_chunk(goal: Goal, run: _Pass, work: np.ndarray, start: int, stop: int) -> None:
+    _search(goal, run, work, np.empty((7, _BATCH + max(LOOKAHEAD) + 8)), start, stop)
 
 
 def spans_between(stops: np.ndarray) -> np.ndarray:
@@ -277,7 +300,7 @@ def search(goal: Goal, fixed: np.ndarray, workers: Workers, spans: np.ndarray | 
     spans, cuts = cut_spans(spans_between(fixed.nonzero()[0]) if spans is None else spans, SPAN)
     count, first = len(keep), True
     while len(spans):
-        over_spans(_search, spans, workers, goal, _Pass(spans, keep, cramped, first))
+        over_spans(_search_chunk, spans, workers, goal, _Pass(spans, keep, cramped, first))
         cramped[cuts] = True
         if not cramped.any():
             break

@@ -49,15 +49,19 @@ def _runs_forward(xy: np.ndarray, place: np.ndarray, i: int, j: int) -> bool:
     return not precedes(xy[b, 0], xy[b, 1], xy[a, 0], xy[a, 1])
 
 
-@inner
+@inlined
 def _look_up(arcs: Arcs, table: np.ndarray, first: int, second: int) -> int:
-    """The cell of the arc that starts with these two places, or the empty cell that it would take."""
-    cell = hash_of(first, second) & len(table) - 1
+    """The cell of the arc that starts with these two places, or the empty cell that it would take.
+
+    The first two tries are the cells of the places themselves, which were probably just used and are in the cache.
+    """
+    cell, tries = second & len(table) - 1, 0
     while table[cell]:
         slot = arcs.offsets[table[cell] - 1]
         if arcs.place[slot] == first and arcs.place[slot if arcs.last[slot] else slot + 1] == second:
             break
-        cell = cell + 1 & len(table) - 1
+        tries += 1
+        cell = (first if tries == 1 else hash_of(first, second + (tries << 32))) & len(table) - 1
     return cell
 
 
@@ -114,7 +118,7 @@ def cut(paths: Paths, routes: Routes, workers: Workers) -> tuple[Arcs, Uses]:
         np.zeros(most, bool),
     )
     uses = Uses(np.empty(vertices, np.int32), np.empty(vertices, np.int8))
-    cutting = _Cutting(node, hash_table(most), np.zeros(1, np.int64))
+    cutting = _Cutting(node, hash_table(max(most, min(len(paths.xy), 4 * most))), np.zeros(1, np.int64))
     workers.run_in_order(_cut, routes.offsets, paths, routes, cutting, arcs, uses)
     count = cutting.count[0]
     slots = arcs.offsets[count]

@@ -1,9 +1,8 @@
 """The one spatial index: short pieces of arcs in a packed tree of boxes.
 
-Nodes lie in depth-first order, each with a link past its subtree, so a search needs no stack and can cover any
-stretch of the leaves. Leaves are sorted by group, then by size, then along a Hilbert curve. A search for the
-leaves before one's own thus meets each pair once, from the larger piece, and long edges never blur the boxes of
-the dense ones.
+Leaves are sorted by group, then by size, then along a Hilbert curve, and a search can cover any stretch of them.
+A search for the leaves before one's own thus meets each pair once, from the larger piece, and long edges never blur
+the boxes of the dense ones.
 """
 
 from __future__ import annotations
@@ -13,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, inner, kernel
+from ..compiler import inlined, kernel
 from ..workers import Workers
 from .arcs import Arcs
 
@@ -26,16 +25,18 @@ OBSTACLES = 0
 
 
 class Tree(NamedTuple):
+    #: The leaves' boxes, then those of each level above. Every level is padded to whole families of eight.
     box: np.ndarray
-    #: For each node: the node after its subtree, and for a leaf its first and last slot and its arc, else -1.
+    #: Each node's first and last slot and its arc if it is a leaf, else its first and last leaf and its first child.
     link: np.ndarray
-    leaves: np.ndarray
-    #: Each arc's group, and each group's first node. Group 0 holds the obstacles, which constrain all others.
+    leaves: int
+    #: Each arc's group, and each group's first leaf. Group 0 holds the obstacles, which constrain all others.
     group: np.ndarray
     group_start: np.ndarray
 
 
-SKIP, FIRST, LAST, ARC = range(4)
+FIRST, LAST, ARC = range(3)
+_CHILD, _FAMILY = 2, 8
 
 
 class Probe(NamedTuple):
@@ -72,24 +73,41 @@ def widened(p: Probe, by: float) -> Probe:
     return Probe(p.x0 - by, p.y0 - by, p.x1 + by, p.y1 + by, p.ax, p.ay, p.dx, p.dy, p.low - strip, p.high + strip)
 
 
+def new_stack() -> np.ndarray:
+    """Room for one search at a time, in a tree of any size."""
+    return np.empty(16 * _FAMILY, np.int64)
+
+
 @inlined
-def next_leaf(tree: Tree, p: Probe, node: int, end: int, obstacles: int, resume: int) -> int:
-    """The first leaf from `node` to `end` that the probe meets, or `end`. Nodes `obstacles` to `resume` are skipped."""
-    box = tree.box
-    while True:
-        if obstacles <= node < resume:
-            node = resume
-        if node >= end:
-            return end
-        x0, y0, x1, y1 = box[node, 0], box[node, 1], box[node, 2], box[node, 3]
-        if (x0 <= p.x1) & (x1 >= p.x0) & (y0 <= p.y1) & (y1 >= p.y0):
-            a, b, c, d = p.dx * (y0 - p.ay), p.dx * (y1 - p.ay), p.dy * (x0 - p.ax), p.dy * (x1 - p.ax)
-            if (max(a, b) - min(c, d) >= p.low) & (min(a, b) - max(c, d) <= p.high):
-                if tree.link[node, FIRST] >= 0:
-                    return node
-                node += 1
-                continue
-        node = tree.link[node, SKIP]
+def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top: int) -> tuple[int, int]:
+    """The next leaf that the probe meets, among the obstacles and the group's leaves before `end`, or -1.
+
+    `top` is -1 to begin a search, and after that the second number that the last call returned.
+    """
+    box, link = tree.box, tree.link
+    if top < 0:
+        stack[0], top = len(box) - 1, 1
+    while top > 0:
+        top -= 1
+        node = stack[top] & 0x7FFFFFFF  # The mask tells the compiler that no index counts from the end.
+        leaf = node < tree.leaves
+        low, high = (node, node) if leaf else (int(link[node, FIRST]), int(link[node, LAST]))
+        a, b = p.dx * (box[node, 1] - p.ay), p.dx * (box[node, 3] - p.ay)
+        c, d = p.dy * (box[node, 0] - p.ax), p.dy * (box[node, 2] - p.ax)
+        wanted = (low < tree.group_start[1]) | ((high >= tree.group_start[group]) & (low < end))
+        if wanted & (max(a, b) - min(c, d) >= p.low) & (min(a, b) - max(c, d) <= p.high):
+            if leaf:
+                return node, top
+            for k in range(_FAMILY):  # No branch here: which children are hit cannot be predicted.
+                child = (link[node, _CHILD] & 0x7FFFFFFF) + k
+                stack[top & 127] = child
+                top += (
+                    (box[child, 0] <= p.x1)
+                    & (box[child, 2] >= p.x0)
+                    & (box[child, 1] <= p.y1)
+                    & (box[child, 3] >= p.y0)
+                )
+    return -1, 0
 
 
 @kernel
@@ -154,39 +172,42 @@ def _sort_keys(
         keys[piece] = key
 
 
-@inner
-def _close(tree: Tree, node: int, end: int) -> None:
-    """Give an inner node its link, and the box around its children."""
-    x0, y0, x1, y1, child, box = math.inf, math.inf, -math.inf, -math.inf, node + 1, tree.box
-    while child < end:
-        x0, y0, x1, y1 = min(x0, box[child, 0]), min(y0, box[child, 1]), max(x1, box[child, 2]), max(y1, box[child, 3])
-        child = tree.link[child, SKIP]
-    box[node, 0], box[node, 1], box[node, 2], box[node, 3] = x0, y0, x1, y1
-    tree.link[node, SKIP], tree.link[node, FIRST] = end, -1
-
-
 @kernel
-def _pack(pieces: np.ndarray, boxes: np.ndarray, order: np.ndarray, levels: int, opened: np.ndarray, tree: Tree) -> int:
-    """Lay out a tree of fan-out 4. Returns the number of nodes."""
-    node, count = 0, len(order)
-    for rank in range(count):
-        depth = 0
-        while depth < levels and rank & (4 << 2 * depth) - 1 == 0:
-            depth += 1
-        for level in range(depth - 1, -1, -1):
-            opened[level] = node
-            node += 1
-        piece = order[rank]
-        for column in range(4):
-            tree.box[node, column] = boxes[piece, column]
-            tree.link[node, column] = node + 1 if column == SKIP else pieces[piece, column - 1]
-        tree.leaves[rank] = node
-        node += 1
-        for level in range(levels):
-            if rank + 1 & (4 << 2 * level) - 1 and rank + 1 < count:
-                break
-            _close(tree, opened[level], node)
-    return node
+def _pack(pieces: np.ndarray, boxes: np.ndarray, order: np.ndarray, tree: Tree) -> None:
+    box, link, count = tree.box, tree.link, len(order)
+    for leaf in range(count):
+        piece = order[leaf]
+        box[leaf, 0], box[leaf, 1], box[leaf, 2], box[leaf, 3] = (
+            boxes[piece, 0],
+            boxes[piece, 1],
+            boxes[piece, 2],
+            boxes[piece, 3],
+        )
+        link[leaf, FIRST], link[leaf, LAST], link[leaf, ARC] = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2]
+    level, below = 0, _FAMILY
+    while level + 1 < len(box):
+        families = max(-(-count // _FAMILY), 1)
+        above = level + families * _FAMILY
+        for padding in range(level + count, above):
+            box[padding, 0], box[padding, 1], box[padding, 2], box[padding, 3] = (
+                math.inf,
+                math.inf,
+                -math.inf,
+                -math.inf,
+            )
+        for family in range(families):
+            x0, y0, x1, y1, node = math.inf, math.inf, -math.inf, -math.inf, above + family
+            for k in range(level + family * _FAMILY, level + (family + 1) * _FAMILY):
+                x0, y0, x1, y1 = min(x0, box[k, 0]), min(y0, box[k, 1]), max(x1, box[k, 2]), max(y1, box[k, 3])
+            box[node, 0], box[node, 1], box[node, 2], box[node, 3] = x0, y0, x1, y1
+            link[node, FIRST], link[node, LAST] = family * below, min((family + 1) * below, tree.leaves) - 1
+            link[node, _CHILD] = level + family * _FAMILY
+        level, count, below = above, families, below * _FAMILY
+
+
+def _nodes(leaves: int) -> int:
+    families = max(-(-leaves // _FAMILY), 1)
+    return families * _FAMILY + (_nodes(families) if families > 1 else 1)
 
 
 def index(
@@ -194,29 +215,56 @@ def index(
 ) -> Tree:
     """Index the arcs. `group` is per path. The boxes also cover `moved`, and `pad` around it."""
     pieces = np.empty((len(arcs.xy) // PIECE_EDGES + len(arcs.path), 3), np.int32)
-    count = _cut_pieces(arcs.offsets, pieces)
-    boxes, to = np.empty((count, 4)), arcs.xy if moved is None else moved
+    pieces, groups = pieces[: _cut_pieces(arcs.offsets, pieces)], None if group is None else group[arcs.path]
+    return _tree_of(pieces, arcs, groups, arcs.xy if moved is None else moved, pad, workers)
+
+
+def without_long_edges(tree: Tree, arcs: Arcs, workers: Workers) -> Tree:
+    """A tree for finding vertices only. Long edges whose boxes pile up give way to their vertices, one in a leaf."""
+    if tree.leaves < 1024:
+        return tree
+    box, pieces = tree.box[: tree.leaves], tree.link[: tree.leaves]
+    area, (x0, y0, x1, y1) = (box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1]), tree.box[-1]
+    if area.sum() < 16 * (x1 - x0) * (y1 - y0):
+        return tree
+    long = area > 64 * np.median(area)
+    slots = pieces[long, FIRST, None] + np.arange(PIECE_EDGES + 1)
+    points = _points(arcs, slots[slots <= pieces[long, LAST, None]])
+    return _tree_of(np.concatenate([pieces[~long], points]), arcs, tree.group, arcs.xy, 0.0, workers)
+
+
+def _points(arcs: Arcs, slots: np.ndarray) -> np.ndarray:
+    return np.column_stack([slots, slots, arcs.offsets.searchsorted(slots, "right") - 1]).astype(np.int32)
+
+
+def of_slots(tree: Tree, arcs: Arcs, slots: np.ndarray, workers: Workers) -> Tree:
+    """A tree of these vertices alone."""
+    return _tree_of(_points(arcs, slots), arcs, tree.group, arcs.xy, 0.0, workers)
+
+
+def _tree_of(
+    pieces: np.ndarray, arcs: Arcs, groups: np.ndarray | None, to: np.ndarray, pad: float, workers: Workers
+) -> Tree:
+    count, pieces = len(pieces), np.ascontiguousarray(pieces)
+    boxes = np.empty((count, 4))
     extents = workers.run(_box_pieces, count, arcs.xy, to, pad, pieces, boxes, weight=4)
     order = np.arange(count) if count <= 64 else _spatial_order(boxes, extents, workers)
-    groups = np.ones(len(arcs.path), np.int32) if group is None else group[arcs.path]
-    if group is not None:
+    if groups is None:
+        groups, group_start = np.ones(len(arcs.path), np.int32), np.array([0, 0, count])
+    else:
         order = order[groups[pieces[order, 2]].argsort(kind="stable")]
-    levels = max((count - 1).bit_length() - 1, 0) // 2
-    room = count + count // 3 + levels + 1
-    tree = Tree(np.empty((room, 4)), np.empty((room, 4), np.int32), np.empty(count, np.int32), groups, np.zeros(3, int))
-    nodes = _pack(pieces, boxes, order, levels, np.empty(levels, np.int64), tree)
-    if group is None:
-        tree.group_start[2] = nodes
-        return tree
-    first_rank = groups[pieces[order, 2]].searchsorted(np.arange(groups.max(initial=0) + 2))
-    # A group starts just after the leaf before it, so that the inner nodes above its first leaf count as its own.
-    return tree._replace(group_start=np.append(0, tree.leaves + 1).astype(np.int64)[first_rank])
+        group_start = groups[pieces[order, 2]].searchsorted(np.arange(groups.max(initial=1) + 2))
+    nodes = _nodes(count)
+    tree = Tree(np.empty((nodes, 4)), np.empty((nodes, 3), np.int32), count, groups, group_start)
+    _pack(pieces, boxes, order, tree)
+    return tree
 
 
 def leaves_with(tree: Tree, slots: np.ndarray) -> np.ndarray:
     """The leaves that hold one of the flagged slots."""
-    before, link = np.append(0, slots.cumsum()), tree.link.take(tree.leaves, axis=0)
-    return tree.leaves[before[link[:, LAST] + 1] > before[link[:, FIRST]]]
+    before, link = np.zeros(len(slots) + 1, np.int32), tree.link[: tree.leaves]
+    slots.cumsum(out=before[1:])
+    return (before.take(link[:, LAST] + 1) > before.take(link[:, FIRST])).nonzero()[0]
 
 
 def _spatial_order(boxes: np.ndarray, extents: list[tuple[float, ...]], workers: Workers) -> np.ndarray:

@@ -9,7 +9,20 @@ import numpy as np
 from ..compiler import inlined, inner, kernel
 from ..workers import Workers
 from .arcs import Arcs
-from .boxtree import ARC, FIRST, HAIR, LAST, OBSTACLES, PIECE_EDGES, Probe, Tree, next_leaf, probe_of, widened
+from .boxtree import (
+    ARC,
+    FIRST,
+    HAIR,
+    LAST,
+    OBSTACLES,
+    PIECE_EDGES,
+    Probe,
+    Tree,
+    new_stack,
+    next_leaf,
+    probe_of,
+    widened,
+)
 from .predicates import side
 
 #: Marks on slots. A HELD edge stays as it is; a DEFECT is two polygon borders that cross; a vertex that MEETS an
@@ -21,7 +34,7 @@ HOST, VERTEX, GUEST, EXACT = range(4)
 #: The sine of the widest angle at which two borders still run together.
 _TOGETHER = 0.01
 #: A piece that is held throughout gives up after meeting this many others that are too: it is in a tangle.
-_PATIENCE = 128
+_PATIENCE = 48
 
 
 class Contacts(NamedTuple):
@@ -38,6 +51,7 @@ class _Search(NamedTuple):
     #: Leaves whose edges are all held.
     settled: np.ndarray
     junctions: np.ndarray
+    stack: np.ndarray
 
 
 @inner
@@ -103,6 +117,16 @@ def _advances(xy: np.ndarray, first: int, last: int, p: Probe) -> bool:
 
 
 @inlined
+def _part(arcs: Arcs, a: int, b: int, c: int, d: int) -> bool:
+    """Whether two edges share an end and lead clearly apart from there, as nearly all neighbours do."""
+    xy, place = arcs.xy, arcs.place
+    head, tail = (place[a] == place[c]) | (place[b] == place[d]), (place[a] == place[d]) | (place[b] == place[c])
+    ux, uy, vx, vy = xy[b, 0] - xy[a, 0], xy[b, 1] - xy[a, 1], xy[d, 0] - xy[c, 0], xy[d, 1] - xy[c, 1]
+    dot, wide = ux * vx + uy * vy, abs(ux * vy - uy * vx) > HAIR * max(ux * ux + uy * uy, vx * vx + vy * vy)
+    return (head & (wide | (dot < 0.0))) | (tail & (wide | (dot > 0.0)))
+
+
+@inlined
 def _compare(arcs: Arcs, tree: Tree, leaf: int, other: int, s: _Search, found: int) -> int:
     """Meet the edges of two leaves. A point counts as an edge from itself to itself."""
     xy, box, link = arcs.xy, tree.box, tree.link
@@ -122,7 +146,7 @@ def _compare(arcs: Arcs, tree: Tree, leaf: int, other: int, s: _Search, found: i
         for c in range(a + 1 if other == leaf else begin, max(end, begin + 1)):
             d = min(c + 1, end)
             near = (min(xy[c, 0], xy[d, 0]) <= x1) & (max(xy[c, 0], xy[d, 0]) >= x0)
-            if near & (min(xy[c, 1], xy[d, 1]) <= y1) & (max(xy[c, 1], xy[d, 1]) >= y0):
+            if near & (min(xy[c, 1], xy[d, 1]) <= y1) & (max(xy[c, 1], xy[d, 1]) >= y0) and not _part(arcs, a, b, c, d):
                 found = _meet(xy, a, b, c, d, borders, obstacle, s, found)
     return found
 
@@ -147,17 +171,17 @@ def _search(arcs: Arcs, tree: Tree, s: _Search, start: int, stop: int) -> tuple[
         alone = _advances(arcs.xy, first, last, p)
         p = widened(p, HAIR * (p.x1 - p.x0 + p.y1 - p.y0))
         end = tree.group_start[group + 1] if s.everyone else leaf + 1
-        other, wasted = -1, 0
+        top, wasted = -1, 0
         while True:
-            other = next_leaf(tree, p, other + 1, end, tree.group_start[1], tree.group_start[group])
-            if other == end:
+            other, top = next_leaf(tree, p, group, end, s.stack, top)
+            if other < 0:
                 break
             if s.settled[other] and last > first and _all_held(s.marks, first, last):
                 wasted += 1
                 if wasted > s.patience:
                     gave_up = True
                     break
-                if wasted > 4 and not arcs.border[tree.link[leaf, ARC]] and s.patience == _PATIENCE:
+                if not arcs.border[tree.link[leaf, ARC]] and s.patience == _PATIENCE:
                     continue
             if other != leaf or not alone:
                 found = _compare(arcs, tree, leaf, other, s, found)
@@ -173,19 +197,19 @@ def find_contacts(
     A GPS track that stands still crosses itself a quadratic number of times. Unless `thorough`, the search leaves
     such a tangle once its edges are held, and no junction between two held lines is reported, found or not.
     """
-    marks, settled = np.zeros((len(arcs.xy), 3), bool), np.zeros(len(tree.box), bool)
+    marks, settled = np.zeros((len(arcs.xy), 3), bool), np.zeros(tree.leaves, bool)
     patience = 2**31 if thorough else _PATIENCE
 
     def search(some: np.ndarray, everyone: bool, start: int, stop: int) -> tuple[np.ndarray, bool]:
         found = 4 * (stop - start)
         while True:
             junctions = np.empty((found, 4), np.int32)
-            state = _Search(some, everyone, patience, marks, settled, junctions)
+            state = _Search(some, everyone, patience, marks, settled, junctions, new_stack())
             found, gave_up = _search(arcs, tree, state, start, stop)
             if found <= len(junctions):
                 return junctions[:found], gave_up
 
-    some = tree.leaves if leaves is None else leaves
+    some = np.arange(tree.leaves) if leaves is None else leaves
     results = workers.run(search, len(some), some, leaves is not None, weight=PIECE_EDGES)
     if any(gave_up for _, gave_up in results):
         # A piece that gave up may have missed a later loose edge, so those look for themselves.

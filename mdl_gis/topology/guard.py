@@ -9,6 +9,7 @@ depends on neither the order of the arcs nor the threads.
 from __future__ import annotations
 
 import math
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,19 @@ from ..compiler import inlined, inner, kernel
 from ..geometry.ground import Ground, scale_at, squared_distance
 from ..workers import Workers
 from .arcs import Arcs, arc_of
-from .boxtree import FIRST, FUZZ, LAST, Probe, Tree, next_leaf, probe_of, widened
+from .boxtree import (
+    FIRST,
+    FUZZ,
+    LAST,
+    Probe,
+    Tree,
+    new_stack,
+    next_leaf,
+    of_slots,
+    probe_of,
+    widened,
+    without_long_edges,
+)
 from .predicates import precedes, side
 
 #: Verdicts other than a slot to restore. A WATCHED shortcut is sound now, but passes vertices that may come back.
@@ -26,8 +39,10 @@ _CLEAR, _WATCHED = -1, -2
 CLEARANCE = 0.01
 #: Near-ties go to the first candidate, whatever the rounding in these units.
 _TIE = 1 + 1e-6
-#: A shortcut that would need more side tests than this for each vertex that it drops is halved instead.
+#: A shortcut that would need more side tests than this for each vertex that it drops is split untested.
 _CROWD = 256
+#: With more kept vertices than this around it, a faulty shortcut is simply split at its farthest vertex.
+_FEW = 32
 
 
 class Bound(NamedTuple):
@@ -107,7 +122,7 @@ def _grazes(p: Probe, x: float, y: float, across: float, room: float) -> bool:
 
 
 @inlined
-def _judge(arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, arc: int, i: int, j: int) -> int:
+def _judge(arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, arc: int, i: int, j: int, stack: np.ndarray) -> int:
     xy = arcs.xy
     ends = xy[i, 0], xy[i, 1], xy[j, 0], xy[j, 1]
     p = probe_of(xy, i, j)
@@ -118,11 +133,11 @@ def _judge(arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, arc: int, i: 
     room = CLEARANCE * max(p.high, -p.low)
     p = widened(p, room / length if length else 0.0)
     group = tree.group[arc]
-    end, leaf, verdict, tests = tree.group_start[group + 1], -1, _CLEAR, 0
+    end, top, verdict, tests = tree.group_start[group + 1], -1, _CLEAR, 0
     worst, worst_x, worst_y = -1, 0.0, 0.0
     while not split:
-        leaf = next_leaf(tree, p, leaf + 1, end, tree.group_start[1], tree.group_start[group])
-        if leaf == end:
+        leaf, top = next_leaf(tree, p, group, end, stack, top)
+        if leaf < 0:
             break
         first, last = tree.link[leaf, FIRST], tree.link[leaf, LAST]
         for slot in range(max(first, j + 1) if i <= first <= j else first, i if i <= last <= j else last + 1):
@@ -137,21 +152,29 @@ def _judge(arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, arc: int, i: 
                 split |= _has_twin(arcs, keep, i, j, slot, j if x == ends[0] and y == ends[1] else i)
             else:
                 tests += 1
-                if tests > _CROWD and j - i > _CROWD:
-                    return (i + j) // 2
                 # The deepest offender counts. Depths are rounded, so that ties do not depend on the units.
                 depth = int(abs(across) / (p.high - p.low) * 1021.3) if p.high > p.low else 0
                 deeper = depth > worst or (depth == worst and precedes(x, y, worst_x, worst_y))
                 if deeper and (_grazes(p, x, y, across, room) or _swept(xy, i, j, x, y)):
                     worst, worst_x, worst_y = depth, x, y
+                split |= (tests > _FEW and worst >= 0) or (tests > _CROWD and j - i > _CROWD)
     if split:
-        return (i + j) // 2 if j - i > _CROWD and length else farthest(xy, i, j, ends, bound.ground)[0]
+        margin = (j - i) // 16 if j - i > _CROWD else 0  # Splits near the ends would make a long run quadratic.
+        return farthest(xy, i + margin, j - margin, ends, bound.ground)[0]
     return _mend(xy, i, j, p, worst_x, worst_y) if worst >= 0 else verdict
 
 
 @kernel
 def _judge_all(
-    arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, starts: np.ndarray, out: np.ndarray, start: int, stop: int
+    arcs: Arcs,
+    tree: Tree,
+    keep: np.ndarray,
+    bound: Bound,
+    starts: np.ndarray,
+    out: np.ndarray,
+    stack: np.ndarray,
+    start: int,
+    stop: int,
 ) -> None:
     arc = 0
     for n in range(start, stop):
@@ -160,7 +183,7 @@ def _judge_all(
         while not keep[j]:
             j += 1
         arc = arc_of(arcs.offsets, i, arc)
-        out[n] = _judge(arcs, tree, keep, bound, arc, i, j) if j > i + 1 else _CLEAR
+        out[n] = _judge(arcs, tree, keep, bound, arc, i, j, stack) if j > i + 1 else _CLEAR
 
 
 def shortcuts(keep: np.ndarray) -> np.ndarray:
@@ -172,27 +195,44 @@ class Guard:
     """Mends `keep` in place. It remembers what it has cleared, so asking again after adding vertices is cheap."""
 
     def __init__(self, arcs: Arcs, tree: Tree, bound: Bound, workers: Workers) -> None:
-        self._arcs, self._tree, self._bound, self._workers = arcs, tree, bound, workers
-        self._judged: np.ndarray | None = None
-        self._watched = np.empty(0, np.int64)
+        self._arcs, self._tree, self._bound, self._workers = (
+            arcs,
+            without_long_edges(tree, arcs, workers),
+            bound,
+            workers,
+        )
+        #: The last selections that were sound, each with its watched shortcuts.
+        self._sound: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=4)
         self.restored = np.zeros(len(arcs.xy), bool)
 
+    def _judge(self, tree: Tree, keep: np.ndarray, bound: Bound, starts: np.ndarray) -> np.ndarray:
+        verdicts = np.empty(len(starts), np.int64)
+        arguments = self._arcs, tree, keep, bound, starts, verdicts
+        self._workers.run(_judge_all, len(starts), *arguments, scratch=new_stack, weight=16)
+        return verdicts
+
+    def _since(self, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The new shortcuts, the watched ones and the new vertices, since the last sound selection within `keep`."""
+        for sound, watched in reversed(self._sound):
+            if not (sound > keep).any():
+                kept = keep.nonzero()[0]
+                new = ~sound[kept]
+                starts = kept[new | np.roll(new, -1)]
+                return starts, watched[~np.isin(watched, starts)], kept[new]
+        self.restored &= keep
+        return shortcuts(keep), np.empty(0, np.int64), np.empty(0, np.int64)
+
     def settle(self, keep: np.ndarray) -> None:
-        starts = shortcuts(keep)
-        if self._judged is None or (self._judged > keep).any():
-            self.restored &= keep
-        else:
-            kept = keep.nonzero()[0]
-            new = np.flatnonzero(~self._judged[kept])
-            starts = np.unique(np.concatenate([self._watched, kept[new], kept[new - 1]])) if len(new) else starts[:0]
+        starts, watched, new = self._since(keep)
         while len(starts):
-            verdicts = np.empty(len(starts), np.int64)
-            arguments = self._arcs, self._tree, keep, self._bound, starts, verdicts
-            self._workers.run(_judge_all, len(starts), *arguments, weight=8)
-            self._watched = starts[verdicts != _CLEAR]
-            restore = verdicts[verdicts >= 0]
-            if not len(restore):
-                break
-            keep[restore] = self.restored[restore] = True
-            starts = np.sort(np.append(self._watched, restore))
-        self._judged = keep.copy()
+            verdicts = self._judge(self._tree, keep, self._bound, starts)
+            if len(watched):  # Only a new vertex can spoil these.
+                news = of_slots(self._tree, self._arcs, new, self._workers)
+                later = self._judge(news, keep, self._bound._replace(distance=np.empty(0)), watched)
+                starts, verdicts = np.append(starts, watched), np.append(verdicts, np.where(later < 0, _WATCHED, later))
+            faulty = verdicts >= 0
+            watched, new = starts[verdicts == _WATCHED], verdicts[faulty]
+            watched.sort(kind="stable")
+            keep[new] = self.restored[new] = True
+            starts = np.sort(np.append(starts[faulty], new)) if len(new) else new
+        self._sound.append((keep.copy(), watched))

@@ -14,7 +14,20 @@ from ..compiler import inlined, inner, kernel
 from ..geometry.ground import scale_at
 from ..workers import Workers
 from .arcs import Arcs, arc_of
-from .boxtree import ARC, FIRST, FUZZ, LAST, OBSTACLES, PIECE_EDGES, Probe, Tree, index, leaves_with, next_leaf
+from .boxtree import (
+    ARC,
+    FIRST,
+    FUZZ,
+    LAST,
+    OBSTACLES,
+    PIECE_EDGES,
+    Probe,
+    Tree,
+    index,
+    leaves_with,
+    new_stack,
+    next_leaf,
+)
 from .guard import Bound, farthest
 from .predicates import side
 
@@ -96,13 +109,13 @@ class _Check(NamedTuple):
     to: np.ndarray
     leaves: np.ndarray
     everyone: bool
-    #: For each node, whether it is a leaf with a vertex that moves.
+    #: For each leaf, whether it has a vertex that moves.
     moves: np.ndarray
     blamed: np.ndarray
 
 
 @kernel
-def _check(tree: Tree, c: _Check, start: int, stop: int) -> None:
+def _check(tree: Tree, c: _Check, stack: np.ndarray, start: int, stop: int) -> None:
     for rank in range(start, stop):
         leaf = c.leaves[rank]
         group = tree.group[tree.link[leaf, ARC]]
@@ -110,10 +123,10 @@ def _check(tree: Tree, c: _Check, start: int, stop: int) -> None:
             continue
         box = tree.box
         p = Probe(box[leaf, 0], box[leaf, 1], box[leaf, 2], box[leaf, 3], 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-        other, end = -1, tree.group_start[group + 1] if c.everyone else leaf + 1
+        top, end = -1, tree.group_start[group + 1] if c.everyone else leaf + 1
         while True:
-            other = next_leaf(tree, p, other + 1, end, tree.group_start[1], tree.group_start[group])
-            if other == end:
+            other, top = next_leaf(tree, p, group, end, stack, top)
+            if other < 0:
                 break
             if c.moves[leaf] or c.moves[other]:
                 _blame(c.xy, c.to, tree, leaf, other, c.blamed)
@@ -166,11 +179,11 @@ class MotionGuard:
     def collisions(self, to: np.ndarray, news: np.ndarray | None = None) -> np.ndarray:
         """The vertices that take part in a collision: anywhere, or near the vertices that have `news`."""
         tree = self._tree
-        moves = np.zeros(len(tree.box), bool)
+        moves = np.zeros(tree.leaves, bool)
         moves[leaves_with(tree, moved(self._xy, to))] = True
-        leaves = tree.leaves if news is None else leaves_with(tree, news)
+        leaves = np.arange(tree.leaves) if news is None else leaves_with(tree, news)
         check = _Check(self._xy, to, leaves, news is not None, moves, np.zeros(len(to), bool))
-        self._workers.run(_check, len(leaves), tree, check, weight=PIECE_EDGES)
+        self._workers.run(_check, len(leaves), tree, check, scratch=new_stack, weight=PIECE_EDGES)
         return check.blamed
 
 

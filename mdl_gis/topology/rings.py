@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..compiler import inlined, inner, kernel
@@ -55,37 +57,53 @@ def _sweep(
     return loss, most
 
 
+class _Round(NamedTuple):
+    keep: np.ndarray
+    #: Slots that make their rings worth a look, and the slots that this round restores.
+    news: np.ndarray
+    restore: np.ndarray
+    #: Working space: `keep` along the routes.
+    kept: np.ndarray
+
+
 @kernel
-def _hold_areas(paths: Paths, routes: Routes, kept: np.ndarray, start: int, stop: int) -> int:
-    xy, place, mended = paths.xy, routes.place, 0
+def _hold_areas(paths: Paths, routes: Routes, slot: np.ndarray, state: _Round, start: int, stop: int) -> int:
+    xy, place, kept, mended = paths.xy, routes.place, state.kept, 0
     for path in range(start, stop):
-        if paths.kind[path] < SHELL:
+        first, last, news = routes.offsets[path], routes.offsets[path + 1] - 1, False
+        for i in range(first, last if paths.kind[path] >= SHELL else first):
+            news |= state.news[slot[i]]
+        if not news:
             continue
-        first, last = routes.offsets[path], routes.offsets[path + 1] - 1
         loss = area = _area(xy, place, first, last)
         before = first
         for i in range(first + 1, last + 1):
-            if kept[i]:
-                loss -= _triangle(xy, place[first], place[before], place[i])
-                before = i
+            kept[i] = state.keep[slot[i]]
+            loss -= kept[i] * _triangle(xy, place[first], place[before], place[i])
+            before = i if kept[i] else before
         room = AREA_SHARE * abs(area)
-        while abs(loss) > room > 0.0:
-            most = _sweep(xy, place, kept, first, last, loss, room, np.inf)[1]
-            if most <= 0.0:
-                break
-            loss = _sweep(xy, place, kept, first, last, loss, room, 0.73 * most)[0]
-            mended += 1
+        if abs(loss) > room > 0.0:
+            most = np.inf
+            while abs(loss) > room and most > 0.0:
+                most = _sweep(xy, place, kept, first, last, loss, room, np.inf)[1]
+                loss = _sweep(xy, place, kept, first, last, loss, room, 0.73 * most)[0]
+            for i in range(first + 1, last):
+                if kept[i] and not state.keep[slot[i]]:
+                    state.restore[slot[i]] = True
+                    mended += 1
     return mended
 
 
 def hold_areas(paths: Paths, network: Network, keep: np.ndarray, workers: Workers) -> np.ndarray:
     """Restore vertices in `keep` until each ring has its area within bounds. Returns which."""
-    slot, before = network.uses.slot, keep.copy()
+    routes, slot, before, news = network.routes, network.uses.slot, keep.copy(), ~keep
+    kept = np.empty(len(slot), bool)
     for _ in range(8):  # A ring's new vertex also changes its neighbour's area.
-        kept = keep.take(slot)
-        if not sum(workers.run(_hold_areas, network.routes.offsets, paths, network.routes, kept)):
+        state = _Round(keep, news, np.zeros(len(keep), bool), kept)
+        if not sum(workers.run(_hold_areas, routes.offsets, paths, routes, slot, state)):
             break
-        keep[slot[kept]] = True
+        news = state.restore
+        keep |= news
     return keep > before
 
 

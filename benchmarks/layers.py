@@ -1,0 +1,102 @@
+"""Seeded layers of any size for the benchmarks. None of them was used to tune the method."""
+
+from __future__ import annotations
+
+import numpy as np
+import rasterio.features
+import shapely
+from scipy import ndimage
+
+
+def land_cover(vertices: int) -> np.ndarray:
+    """A polygonized raster of five classes, with patches of all sizes."""
+    side, rng = int((vertices * 2.4) ** 0.5), np.random.default_rng(1)
+    noise = rng.standard_normal((5, side, side), np.float32)
+    field = ndimage.gaussian_filter(noise, (0, 1.2, 1.2)) + 5 * ndimage.gaussian_filter(noise, (0, 6, 6))
+    shapes = rasterio.features.shapes(field.argmax(axis=0).astype("uint8"))
+    return shapely.transform(np.array([shapely.geometry.shape(shape) for shape, _ in shapes]), lambda xy: xy * 30)
+
+
+def districts(vertices: int, origin: tuple[int, int] = (0, 0)) -> np.ndarray:
+    """A coverage with winding, slightly noisy borders, of 200 vertices a district. Blocks at other origins join it."""
+    side, t = round((vertices / 200) ** 0.5), np.arange(50) / 50
+    ring = np.r_[np.c_[t, 0 * t], np.c_[0 * t + 1, t], np.c_[1 - t, 0 * t + 1], np.c_[0 * t, 1 - t]]
+    cells = np.indices((side, side)).reshape(2, -1).T + np.array(origin) * side
+    xy = np.rint((cells[:, None] + ring) * 50) * 20
+    shift = sum(size * np.sin(xy[..., ::-1] / wave + xy / (3.1 * wave)) for size, wave in [(130, 410), (25, 67), (1, 7)])
+    return shapely.polygons(xy + shift)
+
+
+def rivers(vertices: int) -> np.ndarray:
+    """Winding lines of 500 vertices, side by side in columns."""
+    count, rng = max(vertices // 500, 1), np.random.default_rng(2)
+    heading = np.sin(ndimage.gaussian_filter1d(rng.normal(0, 3, (count, 500)), 3))
+    start = np.c_[np.arange(count) // 50 * 6000, np.arange(count) % 50 * 3000]
+    return shapely.linestrings(np.stack([np.cos(heading), np.sin(heading)], axis=-1).cumsum(axis=1) * 10 + start[:, None])
+
+
+def one_ring(vertices: int) -> np.ndarray:
+    angle = np.linspace(0, 2 * np.pi, vertices, endpoint=False)
+    rough = ndimage.gaussian_filter1d(np.random.default_rng(3).normal(0, 4, vertices), 3, mode="wrap")
+    return np.array([shapely.Polygon(np.c_[np.cos(angle), np.sin(angle)] * (vertices / 6 + rough)[:, None])])
+
+
+def _line(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return np.array([shapely.linestrings(x, y)])
+
+
+def straight(vertices: int) -> np.ndarray:
+    return _line(np.arange(vertices) * 0.8, np.arange(vertices) * 0.6)
+
+
+def nearly_straight(vertices: int) -> np.ndarray:
+    return _line(np.arange(vertices), np.random.default_rng(4).normal(0, 0.01, vertices))
+
+
+def spiral(vertices: int) -> np.ndarray:
+    """Its turns are one step apart."""
+    angle = np.sqrt(np.arange(1, vertices + 1) * 4 * np.pi)
+    return _line(angle * np.cos(angle) / (2 * np.pi), angle * np.sin(angle) / (2 * np.pi))
+
+
+def zigzag(vertices: int) -> np.ndarray:
+    return _line(np.arange(vertices), np.arange(vertices) % 2 * 7.3)
+
+
+def _specks(count: int, corners: int) -> np.ndarray:
+    side, angle = int(count**0.5) + 1, np.arange(corners) * 2 * np.pi / corners
+    centres = np.c_[np.arange(count) // side, np.arange(count) % side] * 3.0
+    return shapely.linearrings(centres[:, None] + np.c_[np.cos(angle), np.sin(angle)])
+
+
+def many_holes(vertices: int) -> np.ndarray:
+    holes = _specks(vertices // 10, 9)
+    return np.array([shapely.polygons(shapely.box(*shapely.total_bounds(holes) + [-2, -2, 2, 2]).exterior, holes)])
+
+
+def tiny_polygons(vertices: int) -> np.ndarray:
+    """As many polygons as `vertices`."""
+    return shapely.polygons(_specks(vertices, 4))
+
+
+def copies(vertices: int) -> np.ndarray:
+    return np.repeat(shapely.segmentize(rivers(500), 10 / max(vertices // 500_000, 1) + 0.1), 1000)[: vertices // 500]
+
+
+def long_across_dense(vertices: int) -> np.ndarray:
+    dense, count = rivers(vertices), vertices // 1000
+    x0, y0, x1, y1 = shapely.total_bounds(dense)
+    x = np.linspace(x0 - (x1 - x0), x1, count)
+    return np.r_[dense, shapely.linestrings(np.c_[x, x + x1 - x0], np.tile([y0, y1], (count, 1)))]
+
+
+def standing_still(vertices: int) -> np.ndarray:
+    return _line(*np.random.default_rng(5).normal(0, 3, (2, vertices)))
+
+
+def standing_still_rounded(vertices: int) -> np.ndarray:
+    return shapely.transform(standing_still(vertices), lambda xy: xy.round(1))
+
+
+WORST = [straight, nearly_straight, spiral, zigzag, many_holes, tiny_polygons, copies, long_across_dense]
+WORST += [standing_still, standing_still_rounded]
