@@ -11,7 +11,7 @@ import numpy as np
 from .engine import simplify_wkb
 from .errors import GeometryError, OptionError
 from .geometry import shapes
-from .options import PER_FEATURE, Options, same_crs
+from .options import PER_FEATURE, SPECS, Options, same_crs
 from .outcome import Outcome
 
 
@@ -71,7 +71,7 @@ def _joined(name: str, value: Any, layers: list[Given]) -> Any:
 
 
 def parse_options(layers: list[Given], given: dict[str, Any]) -> Options:
-    crs = None if given.get("crs") is None else Options.parse({"crs": given["crs"]}).crs
+    crs = None if given.get("crs") is None else SPECS["crs"].parse("crs", given["crs"])
     for number, layer in enumerate(layers):
         crs = same_crs(crs, layer.crs, f"layer {number}" if len(layers) > 1 else "the layer")
     given = {**given, **{name: _joined(name, given[name], layers) for name in PER_FEATURE if name in given}}

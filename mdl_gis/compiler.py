@@ -23,6 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 COMPILED = False
 if not os.environ.get("MDL_GIS_NO_NUMBA"):
     with contextlib.suppress(ImportError):
+        import numba.core.event
         import numba.extending
 
         COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
@@ -38,11 +39,6 @@ def _source_stamp() -> str:
         for file in sorted((Path(__file__).parent / folder).glob("*.py")):
             stamp = zlib.crc32(file.read_bytes(), stamp)
     return f"{stamp:08x}"
-
-
-@functools.cache
-def _announce_compilation() -> None:
-    logging.getLogger("mdl_gis").warning("mdl-gis is compiling its loops for this machine; later runs reuse them.")
 
 
 def _as_views(value: Any) -> Any:
@@ -68,13 +64,6 @@ def kernel(function: Function) -> Function:
     compiled: Any = numba.njit(nogil=True, **_SETTINGS)(function)
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()
-    compile_now = compiled._compiler.compile
-
-    def announce_and_compile(*signature: Any) -> Any:
-        _announce_compilation()
-        return compile_now(*signature)
-
-    compiled._compiler.compile = announce_and_compile
     return compiled
 
 
@@ -94,6 +83,21 @@ def frexp(x: float) -> tuple[float, int]:
 
 
 if COMPILED:
+
+    class _Announcer(numba.core.event.Listener):
+        """Says once why the first run is slow."""
+
+        said = False
+
+        def on_start(self, event: Any) -> None:
+            if not self.said and event.data["dispatcher"].__module__.startswith("mdl_gis."):
+                self.said = True
+                logging.getLogger("mdl_gis").warning("Compiling mdl-gis for this machine. Later runs reuse the result.")
+
+        def on_end(self, event: Any) -> None:
+            pass
+
+    numba.core.event.register("numba:compile", _Announcer())
 
     @numba.extending.overload(frexp, jit_options={"forceinline": True, **_SETTINGS})
     def _frexp_from_bits(x):  # type: ignore[no-untyped-def]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import functools
 import math
 import numbers
 import re
@@ -133,11 +134,19 @@ def _mask(name: str, value: Any) -> np.ndarray:
     return _geometries(name, value)
 
 
+@functools.lru_cache(32)
+def _named_crs(name: int | str) -> Any:
+    """Looking a CRS up takes as long as simplifying a short line."""
+    import pyproj
+
+    return pyproj.CRS.from_user_input(name)
+
+
 def _crs(name: str, value: Any) -> Any:
     import pyproj
 
     try:
-        return pyproj.CRS.from_user_input(value)
+        return _named_crs(value) if isinstance(value, (int, str)) else pyproj.CRS.from_user_input(value)
     except pyproj.exceptions.CRSError as error:
         raise OptionError(f"{name} is not a coordinate reference system: {value!r}") from error
 
@@ -215,8 +224,8 @@ class Options:
                 values[name] = SPECS[name].parse(name, value)
         options = cls(**values)
         options._refuse_conflicts()
-        for name in ("barriers", "mask"):
-            for layer in given[name] if isinstance(given.get(name), (list, tuple)) else [given.get(name)]:
+        for name in values.keys() & {"barriers", "mask"}:
+            for layer in given[name] if isinstance(given[name], (list, tuple)) else [given[name]]:
                 same_crs(options.crs, getattr(layer, "crs", None), name)
         return options
 

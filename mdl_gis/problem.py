@@ -121,13 +121,13 @@ def pose(wkb: Wkb, options: Options, grid: Lattice | None, workers: Workers) -> 
     group, frozen = _groups(layer, features, options), _frozen_paths(layer, features, options)
     routes = trace(paths, group, frozen, workers)
     pinned = np.zeros(len(paths.xy), bool) if region is None else locks.outside(region, paths.xy, routes)
-    if frozen.any():
+    if np.count_nonzero(frozen):
         pinned[routes.place[frozen[owners(routes.offsets)]]] = True
 
     workers.stage(0.4)
     noding = node(paths, routes, group, pinned, options.precision is not None, workers)
     network, locked = noding.network, noding.held | noding.pinned
-    polygons = network.arcs.border.any()
+    polygons = np.count_nonzero(network.arcs.border) > 0
     if polygons:
         locked[_spike_bases(network, paths.kind)] = True
     if units.ground.pole:

@@ -120,7 +120,7 @@ def _choose(
             else search(goal, stops, workers)
         )
         workers.stage(0.85)
-        if network.arcs.border.any():
+        if np.count_nonzero(network.arcs.border):
             for_area = hold_areas(problem.layer.paths, network, keep, workers)
     mends[0](keep)
     return keep, guard.restored | for_area

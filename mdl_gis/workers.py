@@ -68,6 +68,9 @@ class Workers:
         `sizes` is the number of items, each worth `weight` vertices, or else their offsets in vertices.
         `scratch` makes one more argument, anew for each chunk.
         """
+        if (sizes * weight if isinstance(sizes, int) else sizes[-1]) < 2 * SMALLEST_CHUNK:
+            count = sizes if isinstance(sizes, int) else len(sizes) - 1
+            return [kernel(*arguments, 0, count) if scratch is None else kernel(*arguments, scratch(), 0, count)]
         if scratch is not None:
             return self._run(lambda start, stop: kernel(*arguments, scratch(), start, stop), sizes, weight, True)
         return self._run(partial(kernel, *arguments), sizes, weight, True)

@@ -1,5 +1,5 @@
 """The `mdl-simplify` command."""
 
-from .command import main
+from .command import main, script
 
-__all__ = ["main"]
+__all__ = ["main", "script"]

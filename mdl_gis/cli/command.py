@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import logging
 import signal
@@ -93,3 +94,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say(f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
         return FAILED
     return 0
+
+
+def script() -> int:
+    """`main` as a whole process. It makes no cycles worth collecting, and looking for them is a fifth of a small run."""
+    gc.disable()
+    status = main()
+    gc.freeze()  # Python collects once more as it shuts down.
+    return status

@@ -29,7 +29,7 @@ def as_array(geometry: Any) -> np.ndarray:
 def to_wkb(geometries: np.ndarray) -> Wkb:
     """WKB has no LinearRing, so one travels as a polygon's shell."""
     rings = shapely.get_type_id(geometries) == _RING
-    if rings.any():
+    if np.count_nonzero(rings):
         geometries = geometries.copy()
         geometries[rings] = shapely.polygons(geometries[rings])
     return Wkb.from_list(shapely.to_wkb(geometries, flavor="iso", byte_order=1).tolist())
@@ -44,11 +44,11 @@ def updated(source: np.ndarray, wkb: Wkb, changed: np.ndarray) -> np.ndarray:
     result, rows = source.copy(), changed.nonzero()[0]
     old, new = source[rows], from_wkb(wkb, rows)
     types = shapely.get_type_id(old)
-    if (rings := types == _RING).any():
+    if np.count_nonzero(rings := types == _RING):
         new[rings] = shapely.get_exterior_ring(new[rings])
-    if (nested := types == _COLLECTION).any() and _holds_ring(old[nested]):
+    if np.count_nonzero(nested := types == _COLLECTION) and _holds_ring(old[nested]):
         new[nested] = [_with_rings(*pair) for pair in zip(old[nested], new[nested])]
-    if (srid := shapely.get_srid(old)).any():
+    if np.count_nonzero(srid := shapely.get_srid(old)):
         new = shapely.set_srid(new, srid)
     result[rows] = new
     return result

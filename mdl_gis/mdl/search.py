@@ -273,9 +273,10 @@ def spans_between(stops: np.ndarray) -> np.ndarray:
 
 def cut_spans(spans: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
     """The spans in pieces no longer than `longest`, and the cuts that this took."""
-    pieces = (spans[:, 1] - spans[:, 0] + longest - 1) // longest
-    if pieces.max(initial=1) == 1:
-        return spans, pieces[:0]
+    lengths = spans[:, 1] - spans[:, 0]
+    if not np.count_nonzero(lengths > longest):
+        return spans, lengths[:0]
+    pieces = (lengths + longest - 1) // longest
     within = np.arange(pieces.sum()) - (pieces.cumsum() - pieces).repeat(pieces)
     first = spans[:, 0].repeat(pieces) + within * longest
     return np.column_stack([first, np.minimum(first + longest, spans[:, 1].repeat(pieces))]), first[within > 0]
@@ -288,7 +289,8 @@ def over_spans(loop: object, spans: np.ndarray, workers: Workers, *arguments: ob
     lengths.cumsum(out=offsets[1:])
 
     def task(start: int, stop: int) -> None:
-        work = np.empty((lengths[start:stop].max(initial=0) + 1, COLUMNS + extra))
+        rows = offsets[stop] - offsets[start]
+        work = np.empty((1 + (rows if rows <= SPAN else lengths[start:stop].max()), COLUMNS + extra))
         loop(*arguments, work, start, stop)  # type: ignore[operator]
 
     workers.run(task, offsets)
@@ -302,7 +304,7 @@ def search(goal: Goal, fixed: np.ndarray, workers: Workers, spans: np.ndarray | 
     while len(spans):
         over_spans(_search_chunk, spans, workers, goal, _Pass(spans, keep, cramped, first))
         cramped[cuts] = True
-        if not cramped.any():
+        if not np.count_nonzero(cramped):
             break
         kept = keep.nonzero()[0]
         if len(kept) == count:

@@ -130,7 +130,7 @@ def node(
     arcs, held, healed = source.arcs, np.zeros(len(paths.xy), bool), 0
     contacts = find_contacts(arcs, source.tree, workers, thorough=thorough)
     junctions = contacts.junctions
-    if not len(junctions) and not contacts.marks.any():
+    if not len(junctions) and not np.count_nonzero(contacts.marks):
         return Noding(source, held, pinned, np.empty(0, np.int64), 0)
 
     pinned, crossed = pinned.copy(), np.flatnonzero(contacts.marks[:, HELD])

@@ -23,7 +23,7 @@ def command(capfd, tmp_path, monkeypatch):
         status = main([str(argument) for argument in arguments])
         out, err = capfd.readouterr()
         # Which test first makes the engine compile, and say so, depends on the cache.
-        return Result(status, out, re.sub(r".* is compiling .*\n", "", err))
+        return Result(status, out, re.sub(r".*Compiling mdl-gis .*\n", "", err))
 
     return command
 
