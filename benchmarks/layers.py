@@ -23,7 +23,9 @@ def districts(vertices: int, origin: tuple[int, int] = (0, 0)) -> np.ndarray:
     ring = np.r_[np.c_[t, 0 * t], np.c_[0 * t + 1, t], np.c_[1 - t, 0 * t + 1], np.c_[0 * t, 1 - t]]
     cells = np.indices((side, side)).reshape(2, -1).T + np.array(origin) * side
     xy = np.rint((cells[:, None] + ring) * 50) * 20
-    shift = sum(size * np.sin(xy[..., ::-1] / wave + xy / (3.1 * wave)) for size, wave in [(130, 410), (25, 67), (1, 7)])
+    shift = sum(
+        size * np.sin(xy[..., ::-1] / wave + xy / (3.1 * wave)) for size, wave in [(130, 410), (25, 67), (1, 7)]
+    )
     return shapely.polygons(xy + shift)
 
 
@@ -32,7 +34,9 @@ def rivers(vertices: int) -> np.ndarray:
     count, rng = max(vertices // 500, 1), np.random.default_rng(2)
     heading = np.sin(ndimage.gaussian_filter1d(rng.normal(0, 3, (count, 500)), 3))
     start = np.c_[np.arange(count) // 50 * 6000, np.arange(count) % 50 * 3000]
-    return shapely.linestrings(np.stack([np.cos(heading), np.sin(heading)], axis=-1).cumsum(axis=1) * 10 + start[:, None])
+    return shapely.linestrings(
+        np.stack([np.cos(heading), np.sin(heading)], axis=-1).cumsum(axis=1) * 10 + start[:, None]
+    )
 
 
 def one_ring(vertices: int) -> np.ndarray:
@@ -71,7 +75,9 @@ def _specks(count: int, corners: int) -> np.ndarray:
 
 def many_holes(vertices: int) -> np.ndarray:
     holes = _specks(vertices // 10, 9)
-    return np.array([shapely.polygons(shapely.box(*shapely.total_bounds(holes) + [-2, -2, 2, 2]).exterior, holes)])
+    return np.array(
+        [shapely.polygons(shapely.box(*np.add(shapely.total_bounds(holes), [-2, -2, 2, 2])).exterior, holes)]
+    )
 
 
 def tiny_polygons(vertices: int) -> np.ndarray:

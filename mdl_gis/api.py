@@ -23,7 +23,7 @@ class Given:
         self.layer = layer
         self.is_frame = pandas is not None and isinstance(layer, pandas.DataFrame)
         self.is_series = pandas is not None and isinstance(layer, pandas.Series)
-        self.columns = layer if self.is_frame else ()
+        self.columns: Any = layer if self.is_frame else ()
         if self.is_frame:
             if getattr(layer, "active_geometry_name", None) not in layer.columns:
                 raise GeometryError("the frame has no active geometry column: make it a GeoDataFrame with set_geometry")

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import shapely
 
 from .errors import MdlError
 from .geometry.wkb import Wkb
@@ -66,6 +65,22 @@ def count_classes(band: np.ndarray, valid: np.ndarray) -> dict[float, int]:
     return dict(zip(values.tolist(), counts.tolist()))
 
 
+def ranked(band: np.ndarray, counts: Mapping[float, int]) -> tuple[np.ndarray, np.ndarray]:
+    """The classes in order, and each pixel's rank among them. GDAL traces 32-bit integers, and ranks fit those."""
+    values = np.array(sorted(counts), band.dtype)
+    return values, np.searchsorted(values, band).astype(np.uint8 if len(values) < 256 else np.int32)
+
+
+def unpinched(polygons: np.ndarray) -> np.ndarray:
+    """With 8-connectivity GDAL runs one ring through each shared corner, which is invalid. As parts it is valid."""
+    import shapely
+
+    pinched, polygons = ~shapely.is_valid(polygons), polygons.copy()
+    method = {} if shapely.__version__.startswith("2.0.") else {"method": "structure"}
+    polygons[pinched] = shapely.make_valid(polygons[pinched], **method)
+    return polygons
+
+
 def class_options(given: Mapping[str, Any], columns: Any = ()) -> Options:
     """`Options.parse` with the defaults for polygonized classes."""
     return Options.parse({**DEFAULTS, **{name: value for name, value in given.items() if value is not None}}, columns)
@@ -80,8 +95,12 @@ def simplify_classes(wkb: Wkb, grid: Grid, given: Mapping[str, Any], columns: An
 
 def pixel_areas(wkb: Wkb, grid: Grid) -> np.ndarray:
     """Each polygon's area in pixels."""
+    import shapely
+
+    from .geometry.shapes import from_wkb
+
     ux, uy, vx, vy = grid
-    return shapely.area(shapely.from_wkb(np.array(wkb.to_list(), object))) / abs(ux * vy - uy * vx)
+    return shapely.area(from_wkb(wkb)) / abs(ux * vy - uy * vx)
 
 
 def class_areas(

@@ -29,6 +29,7 @@ if not os.environ.get("MDL_GIS_NO_NUMBA"):
         COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 _SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED: Any = {"forceinline": True, **_SETTINGS}
 
 
 @functools.cache
@@ -74,11 +75,11 @@ def inner(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """An inner function so hot that the call itself would show."""
-    return numba.extending.register_jitable(forceinline=True, **_SETTINGS)(function) if COMPILED else function
+    return numba.extending.register_jitable(**_INLINED)(function) if COMPILED else function
 
 
 def frexp(x: float) -> tuple[float, int]:
-    """`math.frexp` for a positive, normal number. Compiled it is four instructions, where a call spills every register."""
+    """`math.frexp` for a positive, normal number. Compiled it is bit arithmetic, which can be vectorized."""
     return math.frexp(x)
 
 
@@ -99,7 +100,7 @@ if COMPILED:
 
     numba.core.event.register("numba:compile", _Announcer())
 
-    @numba.extending.overload(frexp, jit_options={"forceinline": True, **_SETTINGS})
+    @numba.extending.overload(frexp, jit_options=_INLINED)
     def _frexp_from_bits(x):  # type: ignore[no-untyped-def]
         def from_bits(x):  # type: ignore[no-untyped-def]
             bits = np.float64(x).view(np.int64)

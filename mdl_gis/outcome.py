@@ -149,7 +149,8 @@ class Outcome:
         edges = np.flatnonzero((pixels > 0) & ~arcs.last[: len(pixels)])
         edges = edges[:: len(edges) // 50_000 + 1]
         steps = (arcs.xy[edges + 1] - arcs.xy[edges]) * scales(self.problem.units.ground, arcs.xy[edges, 1])
-        left, found = np.sort(np.hypot(*steps.T) / pixels[edges]), []
+        left = np.sort(np.hypot(*steps.T) / pixels[edges])
+        found: list[float] = []
         while len(left) > 0.03 * len(edges) and len(found) < 4:
             # The tightest tenth of a size that holds most edges.
             ends = left.searchsorted(left * 1.1, "right")

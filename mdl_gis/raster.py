@@ -161,16 +161,12 @@ def trace(
     if nodata is not None:
         valid &= pixels != nodata
     counts = classes.count_classes(pixels, valid)
-    values = np.array(list(counts), pixels.dtype)
-    # GDAL traces 32-bit numbers, so it gets each class's rank, and wide or fractional values stay exact.
-    ranks = np.searchsorted(values, pixels).astype(np.uint8 if len(values) < 256 else np.int32)
+    values, ranks = classes.ranked(pixels, counts)
     if sieve and min(sieve, ranks.size - 1) > 1:
         ranks = rasterio.features.sieve(ranks, int(min(sieve, ranks.size - 1)), mask=valid, connectivity=connectivity)
     shapes = list(rasterio.features.shapes(ranks, valid, connectivity, transform))
     polygons = _polygons([shape["coordinates"] for shape, _ in shapes]) if shapes else np.empty(0, object)
     if connectivity == 8:
-        # GDAL runs one ring through each shared corner, which is invalid; the same area as parts is valid.
-        pinched = ~shapely.is_valid(polygons)
-        polygons[pinched] = shapely.make_valid(polygons[pinched], method="structure")
+        polygons = classes.unpinched(polygons)
     grid = (transform.a, transform.d, transform.b, transform.e)
     return Traced(to_wkb(polygons), values[np.array([rank for _, rank in shapes], int)], counts, grid, crs)

@@ -87,7 +87,7 @@ def _guarded_bound(problem: Problem, options: Options, reach: float, workers: Wo
 def _choose(
     problem: Problem, options: Options, size: float, part: Part | None, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
-    network, for_area = problem.network, False
+    network, for_area = problem.network, np.zeros(len(problem.fixed), bool)
     guard = Guard(network.arcs, network.tree, _guarded_bound(problem, options, 1.01 * LATTICE_REACH, workers), workers)
 
     def settle(keep: np.ndarray) -> None:

@@ -144,6 +144,7 @@ def test_progress_rises_to_one_and_can_cancel(capsys):
 def test_import_leaves_numba_alone_and_geopandas_is_optional():
     code = "import sys, mdl_gis; assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
-    code = "import sys; sys.modules.update(geopandas=None, pandas=None); import mdl_gis, shapely; mdl_gis.simplify(shapely.box(0, 0, 1, 1))"
+    code = "import sys, shapely; sys.modules.update(geopandas=None, pandas=None); import mdl_gis"
+    code += "; mdl_gis.simplify(shapely.box(0, 0, 1, 1))"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert set(mdl_gis.__all__) <= set(dir(mdl_gis))

@@ -205,4 +205,7 @@ def test_layers_stay_aligned(counties):
 
 
 def test_fit_lowers_the_mean_deviation():
-    assert explain(river(), keep=0.1, fit=True).summary.mean_deviation < 0.9 * explain(river(), keep=0.1).summary.mean_deviation
+    assert (
+        explain(river(), keep=0.1, fit=True).summary.mean_deviation
+        < 0.9 * explain(river(), keep=0.1).summary.mean_deviation
+    )

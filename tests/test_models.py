@@ -130,7 +130,10 @@ def test_cuts_along_the_antimeridian_and_the_pole_stay():
 def test_line_that_jumps_the_antimeridian_keeps_the_jump():
     line = LineString([((x + 180) % 360 - 180, x / 2 - 80) for x in np.arange(170.5, 190)])
     assert list(simplify(line, crs=4326, tolerance=400).coords) == [
-(170.5, 5.25), (179.5, 9.75), (-179.5, 10.25), (-170.5, 14.75)
+        (170.5, 5.25),
+        (179.5, 9.75),
+        (-179.5, 10.25),
+        (-170.5, 14.75),
     ]
 
 

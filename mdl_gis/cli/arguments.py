@@ -128,6 +128,8 @@ def _build() -> _Parser:
     parser.flag(group, "--sieve", type=int, metavar="PIXELS", help="Merge smaller patches into their neighbours.")
     parser.flag(group, "--connectivity", type=int, choices=(4, 8), help="8 joins pixels that touch at a corner.")
     parser.flag(group, "--nodata", type=float, metavar="VALUE", help="A further value to leave out.")
+    group = parser.add_argument_group("for a folder of GeoParquet files, which Dask works on in parts")
+    parser.flag(group, "--scheduler", metavar="ADDRESS", help="A Dask cluster, in place of local processes.")
     group = parser.add_argument_group("reporting")
     parser.flag(group, "--json", action="store_true", help="Print the summary as JSON on stdout.")
     parser.flag(group, "--report", metavar="FILE.html", help="Write a page that shows what changed, and why.")

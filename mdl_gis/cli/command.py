@@ -97,7 +97,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def script() -> int:
-    """`main` as a whole process. It makes no cycles worth collecting, and looking for them is a fifth of a small run."""
+    """`main` as a whole process. It makes few cycles, and looking for them is a third of a small run."""
     gc.disable()
     status = main()
     gc.freeze()  # Python collects once more as it shuts down.

@@ -12,7 +12,7 @@ from ..errors import MdlError, OptionError
 from ..files import formats, source
 from ..files.source import Selection
 from ..files.target import Target
-from . import routes
+from . import dataset, routes
 from .arguments import RASTER, STDIN, STDOUT, library_options, selecting_arguments
 from .simplifier import Simplifier
 from .summary import Summary
@@ -86,6 +86,10 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
 
 
 def convert(arguments: Namespace) -> Summary:
+    if files := dataset.files_of(Path(arguments.src)):
+        return dataset.convert_dataset(arguments, files)
+    if arguments.scheduler:
+        raise OptionError(f"--scheduler is for a folder of GeoParquet files, and {arguments.src} is not one")
     with tempfile.TemporaryDirectory() as folder:
         scratch, name = Path(folder), arguments.src
         target = _target(arguments, scratch)

@@ -41,7 +41,19 @@ def _geometries(path: str, crs: Any) -> np.ndarray:
     return np.concatenate(found)
 
 
-def _columns(layers: Sequence[Layer], given: Mapping[str, Any]) -> dict[str, np.ndarray]:
+def with_files_read(given: Mapping[str, Any], crs: Any, columns: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """The options, with geometries in place of the files that barriers and mask name."""
+    given = dict(given)
+    if "barriers" in given:
+        given["barriers"] = [_geometries(path, crs) for path in given["barriers"]]
+    if "mask" in given and given["mask"] not in columns:
+        if not os.path.exists(given["mask"]):
+            raise OptionError(f"mask: there is no file or field {given['mask']!r}")
+        given["mask"] = _geometries(given["mask"], crs)
+    return given
+
+
+def columns_of(layers: Sequence[Layer], given: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """The fields that options name, through all the layers."""
     columns = {}
     for option in PER_FEATURE:
@@ -89,14 +101,8 @@ class Simplifier:
 
         names, wkb = list(parts), Wkb.concat(list(parts.values()))
         given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
-        if "barriers" in given:
-            given["barriers"] = [_geometries(path, crs) for path in given["barriers"]]
-        if "mask" in given and given["mask"] not in columns:
-            if not os.path.exists(given["mask"]):
-                raise OptionError(f"mask: there is no file or field {given['mask']!r}")
-            given["mask"] = _geometries(given["mask"], crs)
         try:
-            outcome = simplify_wkb(wkb, Options.parse(given, columns), grid=grid)
+            outcome = simplify_wkb(wkb, Options.parse(with_files_read(given, crs, columns), columns), grid=grid)
         except GeometryError as error:
             raise GeometryError(f"{' + '.join(names)}: {error}") from error
         self.summary.groups.append(Group(names, [len(part) for part in parts.values()], outcome))
@@ -112,7 +118,7 @@ class Simplifier:
             group = [layer for layer in waiting if _same(layer.crs, crs)]
             waiting = [layer for layer in waiting if not _same(layer.crs, crs)]
             parts = {layer.name: layer.wkb for layer in group if layer.wkb is not None}
-            outcome = self.run(parts, crs, _columns(group, self.given), defaults, grid)
+            outcome = self.run(parts, crs, columns_of(group, self.given), defaults, grid)
             stop = 0
             for layer in group:
                 start, stop = stop, stop + len(layer)

@@ -55,6 +55,8 @@ class Summary:
     hint: str | None = None
     #: Vertices that the engine put in at junctions and the file does not have.
     unwritten: int = 0
+    #: All that is known of a partitioned dataset, which has no groups.
+    counts: dict[str, int] = field(default_factory=dict)
 
     def as_dict(self) -> dict[str, Any]:
         """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
@@ -67,6 +69,8 @@ class Summary:
         totals["vertices_after"] -= self.unwritten
         unit = max(groups, key=lambda group: group["vertices_before"])["unit"] if groups else None
         alike = [group for group in groups if group["unit"] == unit]
+        if self.counts:
+            return {**self.counts, "bytes_before": self.bytes_before, "bytes_after": self.bytes_after, "groups": []}
         return {
             **totals,
             "bytes_before": self.bytes_before,
@@ -85,7 +89,7 @@ class Summary:
         before, after, groups = record["vertices_before"], record["vertices_after"], record["groups"]
         parts = [f"{before:,} -> {after:,} vertices" + (f" ({after / before:.1%})" if before else "")]
         parts.append(f"{_size(self.bytes_before)} -> " * bool(self.bytes_before) + _size(self.bytes_after))
-        if before:
+        if before and groups:
             sizes = [_length(size, group["unit"]) for group in groups for size in group["resolutions"][:1]]
             parts.append(f"resolution {' and '.join(dict.fromkeys(sizes))}" if sizes else "no pixel grid")
             largest: dict[str, float] = {}
@@ -94,7 +98,7 @@ class Summary:
             parts.append("largest deviation " + " and ".join(_length(size, unit) for unit, size in largest.items()))
             parts.append(f"{record['defects']:,} defects held")
         for key, words in (("healed", "borders healed"), ("curves", "curves untouched")):
-            if record[key]:
+            if record.get(key):
                 parts.append(f"{record[key]:,} {words}")
         rows = [str(row) for row in self.classes[:_MOST_CLASS_LINES]]
         if len(self.classes) > len(rows):

@@ -9,7 +9,7 @@ drop, no two shortcuts can cross.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -53,7 +53,7 @@ def plan(samples: list[np.ndarray], count: int, fit: bool) -> Tiling:
     return Tiling(cores, cores + margin, cores + 1.05 * margin)
 
 
-def meets(boxes: np.ndarray, other: np.ndarray) -> np.ndarray:
+def meets(boxes: np.ndarray, other: np.ndarray) -> Any:
     return ((boxes[..., :2] <= other[..., 2:]) & (boxes[..., 2:] >= other[..., :2])).all(axis=-1)
 
 

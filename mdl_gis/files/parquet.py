@@ -13,6 +13,7 @@ import pyproj
 import shapely
 
 from ..errors import MdlError
+from ..geometry.shapes import from_wkb, to_wkb
 from .layer import Layer, from_arrow, has_m, to_arrow, type_codes
 
 _TYPE_NAMES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
@@ -22,8 +23,6 @@ _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 def read(path: Path) -> Layer:
     import pyarrow.parquet as pq
 
-    if path.is_dir():
-        raise MdlError(f"{path} is a partitioned dataset: name one of its files")
     try:
         with pq.ParquetFile(path) as file:
             table = file.read()
@@ -42,7 +41,10 @@ def read(path: Path) -> Layer:
     crs = about.get("crs", "OGC:CRS84")
     crs = crs and pyproj.CRS.from_user_input(crs)
     fields = table.drop_columns([name, *_covering(about)]).replace_schema_metadata()
-    return Layer(path.stem, fields, from_arrow(column), crs, geometry_name=name, schema=table.schema)
+    wkb = from_arrow(column)
+    if (type_codes(wkb) < 0).any():  # Writers on the JVM use big-endian WKB.
+        wkb = to_wkb(from_wkb(wkb))
+    return Layer(path.stem, fields, wkb, crs, geometry_name=name, schema=table.schema)
 
 
 def _geo(schema: pa.Schema | None) -> dict[str, Any]:

@@ -140,7 +140,7 @@ def _room(count: int, vertices: int, doubles: np.ndarray) -> Paths:
 
 def flatten(wkb: Wkb, own: int, workers: Workers) -> Layer:
     """Read all paths. Features from `own` on are barriers, which matters for the wording of an error."""
-    data, ends = read_only(wkb.data), np.require(wkb.offsets, np.int64, "CAW")
+    data, ends = read_only(wkb.data), np.require(wkb.offsets, np.int64, ["C", "A", "W"])
     doubles = doubles_of(data) if len(data) > 8 else read_only(doubles_of(data))
     firsts, states = np.zeros((2, len(ends)), np.int64), np.empty(len(wkb), np.int8)
     workers.run(_read, len(wkb), data, ends, _room(0, 0, doubles), firsts, states)

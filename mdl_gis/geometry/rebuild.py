@@ -105,7 +105,7 @@ def _write(paths: Paths, chosen: Selection, copy: _Copy, start: int, stop: int) 
 
 def rebuild(layer: Layer, chosen: Selection, count: int, workers: Workers) -> tuple[Wkb, np.ndarray]:
     """The first `count` features with the chosen vertices, and which of them changed."""
-    source_ends = np.require(layer.wkb.offsets, np.int64, "CAW")
+    source_ends = np.require(layer.wkb.offsets, np.int64, ["C", "A", "W"])
     ends, changed = np.zeros(count + 1, np.int64), np.empty(count, bool)
     data = np.empty(_measure(layer.paths, chosen, layer.first_path, source_ends, ends), np.uint8)
     copy = _Copy(read_only(layer.wkb.data), source_ends, layer.first_path, data, doubles_of(data), ends, changed)

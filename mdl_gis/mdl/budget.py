@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -133,7 +133,7 @@ def spend(
     fixed: np.ndarray,
     weight: np.ndarray,
     target: int,
-    mends: list[Callable[[np.ndarray], None]],
+    mends: Sequence[Callable[[np.ndarray], None]],
     workers: Workers,
 ) -> np.ndarray:
     """Keep slots whose `weight` adds up to just under `target`.

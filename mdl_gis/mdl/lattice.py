@@ -281,7 +281,8 @@ def _commonest(found: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.nda
     u, v = np.where(swap, v, u), np.where(swap, u, v)
     u, v = np.where(u.real < 0, -u, u), np.where(v.imag < 0, -v, v)
     groups = group[found[:, 5].astype(np.int64)] if len(group) else np.ones(len(found), np.int32)
-    rows, chosen = np.lexsort((v.real, v.imag, u.imag, u.real, -found[:, 4].round(4), groups)), []
+    rows = np.lexsort((v.real, v.imag, u.imag, u.real, -found[:, 4].round(4), groups))
+    chosen: list[np.ndarray] = []
     while len(rows) and len(chosen) < _MOST_KNOWN:
         leads = np.diff(groups[rows], prepend=-1) != 0
         chosen.append(rows[leads])

@@ -36,7 +36,7 @@ def _residual_bits(count: float, squares: float) -> float:
 class _Table(NamedTuple):
     rivals: np.ndarray
     #: One number: how many rivals there are.
-    count: np.ndarray
+    alive: np.ndarray
     #: For each length of the signal: the shortest description, and where its last interval starts.
     best: np.ndarray
     back: np.ndarray
@@ -44,7 +44,7 @@ class _Table(NamedTuple):
 
 @kernel
 def _select(values: np.ndarray, interval_bits: float, table: _Table, start: int, stop: int) -> None:
-    rivals, count = table.rivals, table.count[0]
+    rivals, count = table.rivals, table.alive[0]
     for t in range(start, stop):
         rivals[count, _START], rivals[count, _BEFORE] = t, table.best[t]
         rivals[count, _MEAN] = rivals[count, _SQUARES] = 0.0
@@ -71,7 +71,7 @@ def _select(values: np.ndarray, interval_bits: float, table: _Table, start: int,
                     rivals[left, column] = rivals[r, column]
                 left += 1
         count = left
-    table.count[0] = count
+    table.alive[0] = count
 
 
 def _precision_of(values: np.ndarray) -> float:

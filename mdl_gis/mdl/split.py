@@ -26,7 +26,7 @@ _TIE = 1e-6
 
 @inner
 def markov_parameters(line: np.ndarray, last: int, kept_only: bool) -> tuple[float, float, float, float, float]:
-    """Equations 9-13 and 15: sigma_r, sigma_alpha, the number of steps, their mean lb length, and the first's length."""
+    """Equations 9-13 and 15: sigma_r, sigma_alpha, the steps' number and mean lb length, and the first's length."""
     i, steps, ratios, turns, logs, first, px, py = 0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
     while i < last:
         j = int(line[i, BACK]) if kept_only else i + 1

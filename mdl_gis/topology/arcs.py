@@ -69,7 +69,7 @@ class _Cutting(NamedTuple):
     node: np.ndarray
     table: np.ndarray
     #: One number: how many arcs there are so far.
-    count: np.ndarray
+    made: np.ndarray
 
 
 @kernel
@@ -86,8 +86,8 @@ def _cut(paths: Paths, routes: Routes, cutting: _Cutting, arcs: Arcs, uses: Uses
             head = j if step < 0 else i
             cell = _look_up(arcs, cutting.table, place[head], place[head + step])
             if cutting.table[cell] == 0:
-                arc = cutting.count[0]
-                cutting.table[cell] = cutting.count[0] = arc + 1
+                arc = cutting.made[0]
+                cutting.table[cell] = cutting.made[0] = arc + 1
                 slot = arcs.offsets[arc]
                 for k in range(edges + 1):
                     here = place[head + k * step]
@@ -120,7 +120,7 @@ def cut(paths: Paths, routes: Routes, workers: Workers) -> tuple[Arcs, Uses]:
     uses = Uses(np.empty(vertices, np.int32), np.empty(vertices, np.int8))
     cutting = _Cutting(node, hash_table(max(most, min(len(paths.xy), 4 * most))), np.zeros(1, np.int64))
     workers.run_in_order(_cut, routes.offsets, paths, routes, cutting, arcs, uses)
-    count = cutting.count[0]
+    count = cutting.made[0]
     slots = arcs.offsets[count]
     per_slot = arcs.xy[:slots], arcs.place[:slots], arcs.last[:slots]
     return Arcs(arcs.offsets[: count + 1], *per_slot, arcs.path[:count], arcs.border[:count]), uses

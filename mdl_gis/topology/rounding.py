@@ -55,7 +55,7 @@ def rounded(
     to = np.where(pinned[:, None], xy, _from_cells(np.rint(cells), size))
     guard = MotionGuard(arcs, kept, xy, to, size, group, workers)
     blamed = guard.collisions(to)
-    at_first, place = np.count_nonzero(blamed), arcs.place[kept]
+    at_first, place = int(np.count_nonzero(blamed)), arcs.place[kept]
     for attempt in range(_TRIES):
         if not blamed.any():
             return to

@@ -10,6 +10,7 @@ from osgeo import gdal, gdal_array, ogr
 from qgis.core import QgsRasterLayer
 
 from mdl_gis import Cancelled, MdlError
+from mdl_gis.classes import unpinched
 from mdl_gis.geometry.wkb import Wkb
 
 from .i18n import tr
@@ -60,23 +61,19 @@ def _checked(result: Any) -> Any:
 
 
 def in_parts(polygons: Wkb) -> Wkb:
-    """GDAL runs one ring through each corner that joins two pixels, which is invalid. As parts, they are valid."""
+    """Each patch as a valid MultiPolygon."""
     import shapely
 
     from mdl_gis.geometry.shapes import from_wkb, to_wkb
 
-    shapes = from_wkb(polygons)
-    pinched = ~shapely.is_valid(shapes)
-    method = {} if shapely.__version__.startswith("2.0.") else {"method": "structure"}
-    shapes[pinched] = shapely.make_valid(shapes[pinched], **method)
-    parts, owners = shapely.get_parts(shapes, return_index=True)
+    parts, owners = shapely.get_parts(unpinched(from_wkb(polygons)), return_index=True)
     return to_wkb(shapely.multipolygons(parts, indices=owners)) if len(parts) else polygons
 
 
 def polygonize(
     labels: np.ndarray, valid: np.ndarray, transform: tuple[float, ...], sieve: int, eight: bool, progress: Progress
 ) -> tuple[Wkb, np.ndarray]:
-    """The patches of int32 `labels`, which the sieve changes in place, and the label of each."""
+    """The patches of whole-number `labels`, which the sieve changes in place, and the label of each."""
     image, mask = gdal_array.OpenArray(labels), gdal_array.OpenArray(valid.view(np.uint8))
     image.SetGeoTransform(transform)
     band, mask_band = image.GetRasterBand(1), mask.GetRasterBand(1)

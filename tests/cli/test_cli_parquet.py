@@ -7,6 +7,7 @@ from pathlib import Path
 
 import geopandas
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import shapely
@@ -88,3 +89,25 @@ def test_no_rows(run, source):
     run("none.parquet", source, "-where", "rank > 9")
     run("again.parquet", "none.parquet")
     assert geopandas.read_parquet("again.parquet").columns.tolist() == ["name", "rank", "share", "geometry"]
+
+
+def test_big_endian_wkb_is_read(run):
+    districts().to_parquet("in.parquet")
+    table = pq.read_table("in.parquet")
+    swapped = pa.array(shapely.to_wkb(districts().geometry.to_numpy(), byte_order=0))
+    pq.write_table(table.set_column(table.column_names.index("geometry"), "geometry", swapped), "big.parquet")
+    run("a.parquet", "in.parquet")
+    run("b.parquet", "big.parquet")
+    assert geopandas.read_parquet("b.parquet").geometry.equals(geopandas.read_parquet("a.parquet").geometry)
+
+
+def test_partitioned_dataset_goes_through_dask(run, refused, tmp_path):
+    layer, files = districts(), ["side=a/0.parquet", "side=b/0.parquet"]
+    for number, file in enumerate(files):
+        (tmp_path / "parts" / file).parent.mkdir(parents=True)
+        layer[number::2].to_parquet(f"parts/{file}")
+    assert "takes only" in refused("out", "parts", "-where", "1=1")
+    assert "vertices" in run("out", "parts").err
+    result = pd.concat(geopandas.read_parquet(f"out/{file}") for file in files).sort_index()
+    pd.testing.assert_frame_equal(result, layer.mdl.simplify())
+    assert "exists" in refused("parts", "out", "-overwrite")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from qgis.core import (
@@ -18,6 +18,8 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
+from mdl_gis import classes
+from mdl_gis.classes import Grid
 from mdl_gis.geometry.wkb import Wkb
 
 from .. import library
@@ -29,20 +31,8 @@ from ..report import report
 from ..worker import Progress, run_cancellably
 from .base import EngineAlgorithm, Step
 
-if TYPE_CHECKING:
-    from mdl_gis.classes import Grid
-
 #: More lines than this would bury the rest of the log.
 CLASSES_IN_LOG = 50
-
-
-def _defaults() -> dict[str, bool]:
-    try:
-        from mdl_gis.classes import DEFAULTS
-    except ImportError:
-        # Without Shapely the dialog must still open, so that a run can say what is missing.
-        return {}
-    return DEFAULTS
 
 
 class Vectorize(EngineAlgorithm):
@@ -76,7 +66,7 @@ class Vectorize(EngineAlgorithm):
         self.addParameter(advanced(QgsProcessingParameterString("FIELD", tr("Name of the class field"), "value")))
         eight = tr("Join pixels that touch at a corner")
         self.addParameter(advanced(QgsProcessingParameterBoolean("EIGHT_CONNECTEDNESS", eight, False)))
-        self.add_options(without=["by", "use_z", "use_m"], defaults=_defaults())
+        self.add_options(without=["by", "use_z", "use_m"], defaults=classes.DEFAULTS)
         polygons = QgsProcessing.SourceType.TypeVectorPolygon
         self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", tr("Vectorized"), polygons))
 
@@ -100,8 +90,6 @@ class Vectorize(EngineAlgorithm):
 
     def simplify(self) -> dict[str, Any]:
         library.require("shapely")
-        from mdl_gis import classes
-
         classes.refuse_oversized(*self.size)
         given = self.given(self.crs)
         eight = self.parameterAsBoolean(self.parameters, "EIGHT_CONNECTEDNESS", self.context)
@@ -124,17 +112,13 @@ class Vectorize(EngineAlgorithm):
         return {"OUTPUT": destination, **report(outcome, self.feedback)}
 
     def _trace(self, eight: bool) -> tuple[dict[float, int], Grid, Wkb, np.ndarray]:
-        from mdl_gis.classes import count_classes
-
         sieve = self.parameterAsInt(self.parameters, "SIEVE", self.context)
         band = self.band
 
         def work(progress: Progress) -> tuple[dict[float, int], Grid, Wkb, np.ndarray]:
             pixels, valid, transform = band.read()
-            counts = count_classes(pixels, valid)
-            # GDAL traces 32-bit integers, so it gets each class's rank in place of its value.
-            ranked = np.array(sorted(counts), pixels.dtype)
-            labels = np.searchsorted(ranked, pixels).astype(np.int32)
+            counts = classes.count_classes(pixels, valid)
+            ranked, labels = classes.ranked(pixels, counts)
             traced, ranks = polygonize(labels, valid, transform, sieve, eight, progress)
             _, ux, vx, _, uy, vy = transform
             return counts, (ux, uy, vx, vy), traced, ranked[ranks]

@@ -1,0 +1,257 @@
+"""Time every feature through every interface, beside its peers in the same run, and print Markdown tables.
+
+    python benchmarks/run.py [SECTION ...]
+
+Peers are looked for in MDL_QGIS_PREFIX/bin and on PATH: gdal, ogr2ogr and mapshaper. One that is missing is named
+and left out. Needs the bench extra and Linux, and a machine that is otherwise idle.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import geopandas
+import layers
+import numpy as np
+import shapely
+
+import mdl_gis
+
+HERE = Path(__file__).parent
+QGIS = Path(os.environ.get("MDL_QGIS_PREFIX", "no-qgis"))
+COMMAND = [sys.executable, "-m", "mdl_gis", "-q"]
+CRS = "EPSG:32633"
+#: Each with the tolerance that its peers are given: one step.
+KINDS = [(layers.land_cover, 30.0), (layers.districts, 20.0), (layers.rivers, 5.0), (layers.one_ring, 1.0)]
+Rows = Iterator[list[Any]]
+
+
+def seconds(call: Callable[..., Any], *arguments: Any, runs: int = 4, **options: Any) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        call(*arguments, **options)
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def size(layer: Any) -> int:
+    return int(np.sum(shapely.get_num_coordinates(layer)))
+
+
+def process(command: list[Any], runs: int = 2, **variables: str) -> tuple[float, float]:
+    """Seconds, and peak megabytes. A fresh launcher measures it, since a child starts with its parent's peak."""
+    launcher = "import os, sys; _, status, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)"
+    launcher += "; print(used.ru_maxrss); sys.exit(status != 0)"
+    results, environment = [], {**os.environ, **variables}
+    for _ in range(runs):
+        start = time.perf_counter()
+        done = subprocess.run(
+            [sys.executable, "-Sc", launcher, *command], capture_output=True, text=True, env=environment
+        )
+        if done.returncode:
+            print(f"{command[0]} failed: {done.stderr.strip()[-200:]}", file=sys.stderr)
+            return math.nan, math.nan
+        results.append((time.perf_counter() - start, int(done.stdout.split()[-1]) / 1000))
+    return min(results)
+
+
+def saved(layer: np.ndarray, path: Path) -> Path:
+    geopandas.GeoDataFrame({"number": np.arange(len(layer))}, geometry=layer, crs=CRS).to_file(path)
+    return path
+
+
+def function(_: Path) -> Rows:
+    """Geometries in to geometries out, warm. A ratio above 1 means that we are faster."""
+    import topojson
+
+    yield ["Layer", "Vertices", "Function, ns/vertex", "Accessor, ns/vertex", "GEOS / ours", "topojson / ours"]
+    for make, step in KINDS:
+        for vertices in (10_000, 1_000_000):
+            layer = make(vertices)
+            frame, count = geopandas.GeoDataFrame(geometry=layer, crs=CRS), size(layer)
+            ours, accessor = seconds(mdl_gis.simplify, layer), seconds(frame.mdl.simplify)
+            peer = shapely.simplify if make is layers.rivers else shapely.coverage_simplify
+            geos, topo = seconds(peer, layer, step, runs=2) / ours, math.nan
+            if vertices < 100_000:
+                topo = seconds(topojson.Topology, frame, prequantize=False, toposimplify=step, runs=1) / ours
+            yield [make.__name__, f"{count:,}", round(ours / count * 1e9), round(accessor / count * 1e9), geos, topo]
+
+
+def options(_: Path) -> Rows:
+    """Each option's time over the default's, on a million vertices."""
+    names = ["keep 50%", "keep 10%", "tolerance", "fit", "barriers", "mask", "precision", "split", "explain"]
+    yield ["Layer", *names]
+    for make, step in KINDS:
+        layer = make(1_000_000)
+        bounds = shapely.total_bounds(layer)
+        towns = shapely.points(np.random.default_rng(0).uniform(bounds[:2], bounds[2:], (10_000, 2)))
+        chosen = [{"keep": 0.5}, {"keep": 0.1}, {"tolerance": step}, {"fit": True}, {"barriers": towns}]
+        chosen += [{"mask": shapely.box(*bounds).centroid.buffer(np.ptp(bounds[::2]) / 3)}]
+        chosen += [{"precision": step / 1000}, {"method": "split"}]
+        calls = [partial(mdl_gis.simplify, **given) for given in chosen] + [mdl_gis.explain]
+        default = seconds(mdl_gis.simplify, layer)
+        yield [make.__name__, *(seconds(call, layer, runs=3) / default for call in calls)]
+
+
+def threads(_: Path) -> Rows:
+    """One thread's time over two threads', on a million vertices."""
+    from mdl_gis.engine import simplify_wkb
+    from mdl_gis.geometry.shapes import to_wkb
+    from mdl_gis.options import Options
+
+    yield ["Layer", "Function", "Engine alone"]
+    for make, _step in KINDS:
+        layer = make(1_000_000)
+        one, two = (seconds(mdl_gis.simplify, layer, threads=count, runs=6) for count in (1, 2))
+        alone = [seconds(simplify_wkb, to_wkb(layer), Options(threads=count), runs=6) for count in (1, 2)]
+        yield [make.__name__, one / two, alone[0] / alone[1]]
+
+
+def working_memory(name: str) -> None:
+    """Print the bytes per vertex that one run takes beyond its input and output. Meant for a fresh process."""
+
+    def kilobytes(field: str) -> int:
+        return int(Path("/proc/self/status").read_text().split(field)[1].split()[0])
+
+    mdl_gis.simplify(getattr(layers, name)(20_000))
+    layer = getattr(layers, name)(1_000_000)
+    Path("/proc/self/clear_refs").write_text("5")
+    before, result = kilobytes("VmRSS:"), mdl_gis.simplify(layer)
+    output = 24 * size(result[[new is not old for new, old in zip(result, layer)]])  # GEOS stores three doubles.
+    print(round(((kilobytes("VmHWM:") - before) * 1024 - output) / size(layer)))
+
+
+def scaling(_: Path) -> Rows:
+    """Ten times the input, on usual layers and on the worst shapes."""
+    yield ["Layer", "Vertices", "ns/vertex", "Time over a tenth's", "Bytes/vertex"]
+    # Large blocks then go back to the system when they are freed, so that making the layer leaves none to reuse.
+    environment = {**os.environ, "MALLOC_MMAP_THRESHOLD_": "131072", "MALLOC_TRIM_THRESHOLD_": "131072"}
+    for make in [kind for kind, _step in KINDS] + layers.WORST:
+        small, large = make(100_000), make(1_000_000)
+        each = [seconds(mdl_gis.simplify, layer) / size(layer) for layer in (small, large)]
+        command = [sys.executable, "-c", f"import run; run.working_memory({make.__name__!r})"]
+        memory = subprocess.check_output(command, cwd=HERE, env=environment, text=True).strip()
+        yield [make.__name__, f"{size(large):,}", round(each[1] * 1e9), 10 * each[1] / each[0], memory]
+
+
+def start(folder: Path) -> Rows:
+    """Fixed costs."""
+    line = shapely.LineString(layers.rivers(500)[0].coords[:100])
+    small = [*COMMAND, "-overwrite", folder / "small.gpkg", saved(layers.land_cover(30_000), folder / "in.gpkg")]
+    yield ["What", "Time"]
+    yield ["One line of 100 vertices, warm", f"{seconds(mdl_gis.simplify, line, runs=2000) * 1e6:.0f} µs"]
+    over = process([*COMMAND, "--help"], 5)[0] - process([sys.executable, "-c", "import geopandas"], 5)[0]
+    yield ["`--help`, less `import geopandas`", f"{over:+.2f} s"]
+    yield ["A file of 30,000 vertices", f"{process(small, 4)[0]:.2f} s"]
+    yield ["The same, on the very first run", f"{process(small, 1, NUMBA_CACHE_DIR=str(folder / 'cache'))[0]:.1f} s"]
+    large = saved(layers.land_cover(100_000), folder / "plain.gpkg")
+    plain = process([*COMMAND, folder / "out.gpkg", large], 1, MDL_GIS_NO_NUMBA="1")[0]
+    yield ["A file of 100,000 vertices, without Numba", f"{plain:.1f} s"]
+
+
+def files(folder: Path) -> Rows:
+    """File to file on five million vertices or more: seconds, and peak megabytes."""
+    found = {
+        name: shutil.which(name, path=QGIS / "bin") or shutil.which(name) for name in ("gdal", "ogr2ogr", "mapshaper")
+    }
+    print(*(f"{name} is missing. " for name, path in found.items() if not path), file=sys.stderr)
+    variables = {"PROJ_DATA": str(QGIS / "share" / "proj")} if QGIS.exists() else {}
+    yield ["Layer", "Vertices", "Format", "mdl-simplify", "gdal simplify-coverage", "ogr2ogr -simplify", "mapshaper"]
+    for make, step in KINDS[:2]:
+        layer = make(5_300_000)
+        for suffix in (".shp", ".gpkg"):
+            source, target = saved(layer, folder / f"{make.__name__}{suffix}"), folder / f"result{suffix}"
+            peers = {
+                "gdal": ["vector", "simplify-coverage", "--overwrite", "--tolerance", str(step), source, target],
+                "ogr2ogr": ["-overwrite", "-simplify", str(step), target, source],
+                "mapshaper": [source, "-simplify", f"interval={step}", "keep-shapes", "-o", "force", target],
+            }
+            results = [process([*COMMAND, "-overwrite", target, source], 3)]
+            results += [
+                process([path, *peers[name]], **variables) if path else (math.nan,) * 2 for name, path in found.items()
+            ]
+            target.unlink(missing_ok=True)
+            cells = ["-" if math.isnan(time) else f"{time:.1f} s, {memory:,.0f} MB" for time, memory in results]
+            yield [make.__name__, f"{size(layer):,}", suffix, *cells]
+
+
+def qgis(folder: Path) -> Rows:
+    """In QGIS, from a file to a temporary layer, warm: seconds."""
+    names = ["mdl:simplify", "mdl:simplifylayers", "mdl:explain", "native:coveragesimplify"]
+    yield ["Layer", "Vertices", *names]
+    if not QGIS.exists():
+        print("MDL_QGIS_PREFIX is not set.", file=sys.stderr)
+        return
+    for make, _step in KINDS[:2]:
+        for vertices in (10_000, 1_000_000):
+            layer = make(vertices)
+            command = [
+                QGIS / "bin" / "python",
+                HERE / "qgis_peers.py",
+                saved(layer, folder / f"q{vertices}{make.__name__}.gpkg"),
+            ]
+            times = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+            yield [make.__name__, f"{size(layer):,}", *(f"{times[name]:.3f}" for name in names)]
+
+
+def dask(folder: Path) -> Rows:
+    """50 million vertices, GeoParquet to GeoParquet, on two workers of 2 GB each."""
+    import resource
+
+    import dask_geopandas
+    from distributed import Client
+
+    import mdl_gis.dask  # noqa: F401
+
+    (folder / "parts").mkdir()
+    count, origins = 0, list(np.ndindex(7, 7))
+    for number, origin in enumerate(origins):
+        layer = layers.districts(1_030_000, origin)
+        geopandas.GeoDataFrame(geometry=layer, crs=CRS).to_parquet(folder / "parts" / f"{number}.parquet")
+        count += size(layer)
+    yield ["Vertices", "Partitions", "Seconds", "Workers' peak, MB", "Workers restarted"]
+    settings = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "2GB", "dashboard_address": None}
+    with Client(host="127.0.0.1", **settings) as client:
+        workers, lazy = client.run(os.getpid), dask_geopandas.read_parquet(folder / "parts").mdl.simplify()
+        took = seconds(lazy.to_parquet, folder / "simple", runs=1)
+        peak = max(client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss).values()) / 1000
+        restarted = len(set(client.run(os.getpid).values()) - set(workers.values()))
+    yield [f"{count:,}", len(origins), took, f"{peak:,.0f}", restarted]
+
+
+def show(rows: Rows) -> None:
+    for number, row in enumerate(rows):
+        cells = [("-" if math.isnan(cell) else f"{cell:.1f}") if isinstance(cell, float) else str(cell) for cell in row]
+        print("|", " | ".join(cells), "|" + ("\n" + "|---" * len(row) + "|") * (number == 0), flush=True)
+
+
+def main() -> None:
+    sections = {one.__name__: one for one in (function, options, threads, scaling, start, files, qgis, dask)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(sections)}; all by default")
+    chosen = parser.parse_args().sections or list(sections)
+    if unknown := set(chosen) - set(sections):
+        parser.error(f"unknown section {min(unknown)}")
+    warnings.simplefilter("ignore", mdl_gis.BudgetWarning)
+    for name in chosen:
+        print(f"\n## {name}\n\n{sections[name].__doc__}\n")
+        with tempfile.TemporaryDirectory() as folder:
+            show(sections[name](Path(folder)))
+
+
+if __name__ == "__main__":
+    main()
