@@ -66,6 +66,8 @@ def process(command: list[Any], runs: int = 2, **variables: str) -> tuple[float,
             print(f"{command[0]} failed: {done.stderr.strip()[-200:]}", file=sys.stderr)
             return math.nan, math.nan
         results.append((time.perf_counter() - start, int(done.stdout.split()[-1]) / 1000))
+        if results[-1][0] > 20:  # At this length, a second run would change little.
+            break
     return min(results)
 
 

@@ -48,8 +48,8 @@ class Summary:
             ("Bits", f"{self.bits_before:,.0f} -> {self.bits_after:,.0f} ({parts})"),
             ("Resolution", found or "no raster grid"),
             ("Deviation", f"mean {self.mean_deviation:.3g} {self.unit}, largest {self.max_deviation:.4g} {self.unit}"),
-            ("Area", f"{self.area_change:+.3%}"),
-            ("Length", f"{self.length_change:+.3%}"),
+            ("Area", f"{round(self.area_change, 5) + 0.0:+.3%}"),
+            ("Length", f"{round(self.length_change, 5) + 0.0:+.3%}"),
             ("Restored", f"{self.restored:,} vertices, by the guard"),
             ("Input defects", f"{self.defects:,} features held, {self.healed:,} junctions healed"),
         ]

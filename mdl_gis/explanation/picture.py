@@ -62,6 +62,8 @@ def _draw_maps(outcome: Outcome, whole: Any, close: Any) -> None:
 
 def _draw_curve(outcome: Outcome, axes: Any) -> None:
     curve, summary = outcome.curve(), outcome.summary
+    # Far from the minimum the curve only climbs, and would flatten what there is to see.
+    curve = curve[curve[:, 0] <= 1.5 * max(summary.vertices_after, curve[curve[:, 1].argmin(), 0])]
     axes.plot(*curve.T, color=BEFORE, marker=".")
     axes.plot(*curve[curve[:, 1].argmin()], "o", color=MARK, fillstyle="none", markersize=12, label="shortest")
     axes.plot(summary.vertices_after, summary.bits_after, "o", color=AFTER, label="this result, guarded")
@@ -77,7 +79,7 @@ def draw(outcome: Outcome, figure: Any) -> Any:
     summary = outcome.summary
     whole.set(title=f"{summary.vertices_after:,} of {summary.vertices_before:,} vertices", xticks=[], yticks=[])
     close.set(title=f"At the largest deviation, {summary.max_deviation:.3g} {summary.unit}", xticks=[], yticks=[])
-    curve.set(title="Description length", xlabel="vertices", ylabel="bits")
+    curve.set(title=f"Description length, from {summary.bits_before:,.0f} bits", xlabel="vertices", ylabel="bits")
     if len(outcome.spans):
         _draw_maps(outcome, whole, close)
         _draw_curve(outcome, curve)

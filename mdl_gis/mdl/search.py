@@ -176,7 +176,8 @@ def _scan(goal: Goal, kind: int, work: np.ndarray, i: int, end: int, lookahead: 
         found[_FROM, n], found[_TO, n], found[_RADIUS, n], found[_SQUARES, n] = i, j, radius, squares
         found[_WEIGHT, n], found[_LOGS, n] = weight, logs_between(kind, work, i, j)
         found[_DOUBT, n] = (radius < farthest) & (j > following)
-        inside = (rx * y >= ry * x) & (x * ly >= y * lx) & (radius > 0.0) & (work[j, RANK] >= 0.0)
+        apart = radius > 1e-6 * weight * weight  # A ring may close only to within rounding.
+        inside = (rx * y >= ry * x) & (x * ly >= y * lx) & apart & (work[j, RANK] >= 0.0)
         n += inside | (j == following)
 
         reach = work[j, REACH]
@@ -309,9 +310,8 @@ def search(goal: Goal, fixed: np.ndarray, workers: Workers, spans: np.ndarray | 
         kept = keep.nonzero()[0]
         if len(kept) == count:
             break
-        # Reopen each cramped segment together with the one before it and the one after it.
-        loose = cramped[kept]
-        loose[1:] |= loose[:-1].copy()
+        # Reopen each cramped segment together with two or three on either side.
+        loose = np.convolve(cramped[kept], np.ones(6, bool))[2 : len(kept) + 2]
         spans, cuts = cut_spans(spans_between((~loose | fixed[kept]).nonzero()[0]), SPAN)
         spans, cuts, count, first = kept[spans], kept[cuts], len(kept), False
         cramped[:] = False

@@ -16,7 +16,7 @@ from ..compiler import inlined, kernel
 from ..workers import Workers
 from .arcs import Arcs
 
-PIECE_EDGES = 8
+PIECE_EDGES, _SHARED_SLOTS = 8, 11
 #: How far a polygon's border may miss another's, as a share of the segment, and still be the same border.
 HAIR = 0.000999
 #: A few hundred units in the last place: more than any rounding in the tests of boxes and strips.
@@ -27,7 +27,7 @@ OBSTACLES = 0
 class Tree(NamedTuple):
     #: The leaves' boxes, then those of each level above. Every level is padded to whole families of eight.
     box: np.ndarray
-    #: Each node's first and last slot and its arc if it is a leaf, else its first and last leaf and its first child.
+    #: For a leaf: its first and last slot, and its first arc. Above: the first and last leaf, and the first child.
     link: np.ndarray
     leaves: int
     #: Each arc's group, and each group's first leaf. Group 0 holds the obstacles, which constrain all others.
@@ -111,13 +111,21 @@ def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top
 
 
 @kernel
-def _cut_pieces(offsets: np.ndarray, pieces: np.ndarray) -> int:
-    count = 0
-    for arc in range(len(offsets) - 1):
-        last = offsets[arc + 1] - 1
-        for first in range(offsets[arc], max(last, offsets[arc] + 1), PIECE_EDGES):
-            pieces[count, 0], pieces[count, 1], pieces[count, 2] = first, min(first + PIECE_EDGES, last), arc
+def _cut_pieces(arcs: Arcs, pieces: np.ndarray) -> int:
+    """Long arcs are cut. Short ones that follow one another along a path share a piece, as land cover has millions."""
+    count, shareable, place = 0, False, arcs.place
+    for arc in range(len(arcs.path)):
+        first, last = arcs.offsets[arc], arcs.offsets[arc + 1] - 1
+        if shareable and first < last <= pieces[count - 1, FIRST] + _SHARED_SLOTS and last - first <= PIECE_EDGES:
+            a, b = place[arcs.offsets[arc - 1]], place[first - 1]
+            follows = (a == place[first]) | (a == place[last]) | (b == place[first]) | (b == place[last])
+            if follows & (arcs.path[arc] == arcs.path[arc - 1]) & (arcs.border[arc] == arcs.border[arc - 1]):
+                pieces[count - 1, LAST] = last
+                continue
+        for slot in range(first, max(last, first + 1), PIECE_EDGES):
+            pieces[count, FIRST], pieces[count, LAST], pieces[count, ARC] = slot, min(slot + PIECE_EDGES, last), arc
             count += 1
+        shareable = first < last
     return count
 
 
@@ -215,7 +223,7 @@ def index(
 ) -> Tree:
     """Index the arcs. `group` is per path. The boxes also cover `moved`, and `pad` around it."""
     pieces = np.empty((len(arcs.xy) // PIECE_EDGES + len(arcs.path), 3), np.int32)
-    pieces, groups = pieces[: _cut_pieces(arcs.offsets, pieces)], None if group is None else group[arcs.path]
+    pieces, groups = pieces[: _cut_pieces(arcs, pieces)], None if group is None else group[arcs.path]
     return _tree_of(pieces, arcs, groups, arcs.xy if moved is None else moved, pad, workers)
 
 
@@ -228,7 +236,7 @@ def without_long_edges(tree: Tree, arcs: Arcs, workers: Workers) -> Tree:
     if area.sum() < 16 * (x1 - x0) * (y1 - y0):
         return tree
     long = area > 64 * np.median(area)
-    slots = pieces[long, FIRST, None] + np.arange(PIECE_EDGES + 1)
+    slots = pieces[long, FIRST, None] + np.arange(_SHARED_SLOTS + 1)
     points = _points(arcs, slots[slots <= pieces[long, LAST, None]])
     return _tree_of(np.concatenate([pieces[~long], points]), arcs, tree.group, arcs.xy, 0.0, workers)
 

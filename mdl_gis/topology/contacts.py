@@ -46,7 +46,7 @@ class _Search(NamedTuple):
     leaves: np.ndarray
     #: Whether to meet every other leaf, or only those before one's own.
     everyone: bool
-    patience: int
+    thorough: bool
     marks: np.ndarray
     #: Leaves whose edges are all held.
     settled: np.ndarray
@@ -90,7 +90,7 @@ def _meet(xy: np.ndarray, a: int, b: int, c: int, d: int, borders: bool, obstacl
                 s.marks[a, HELD] = s.marks[vertex, MEETS] = True
                 if turn < 2:
                     s.marks[a, MEETS] = s.marks[b, MEETS] = True
-            elif exact >= 0:
+            elif exact >= 0 and (borders or s.thorough or not (s.marks[a, HELD] and s.marks[c, HELD])):
                 if found < len(s.junctions):
                     s.junctions[found, HOST], s.junctions[found, VERTEX] = host, vertex
                     s.junctions[found, GUEST], s.junctions[found, EXACT] = min(vertex, beyond), exact
@@ -141,21 +141,22 @@ def _compare(arcs: Arcs, tree: Tree, leaf: int, other: int, s: _Search, found: i
         b = min(a + 1, last)
         x0, x1 = min(xy[a, 0], xy[b, 0]) - pad, max(xy[a, 0], xy[b, 0]) + pad
         y0, y1 = min(xy[a, 1], xy[b, 1]) - pad, max(xy[a, 1], xy[b, 1]) + pad
-        if (x0 > box[other, 2]) | (x1 < box[other, 0]) | (y0 > box[other, 3]) | (y1 < box[other, 1]):
+        gap = arcs.last[a] & (a < b)  # Between two arcs of one leaf.
+        if gap | (x0 > box[other, 2]) | (x1 < box[other, 0]) | (y0 > box[other, 3]) | (y1 < box[other, 1]):
             continue
         for c in range(a + 1 if other == leaf else begin, max(end, begin + 1)):
             d = min(c + 1, end)
-            near = (min(xy[c, 0], xy[d, 0]) <= x1) & (max(xy[c, 0], xy[d, 0]) >= x0)
+            near = ((not arcs.last[c]) | (c == d)) & (min(xy[c, 0], xy[d, 0]) <= x1) & (max(xy[c, 0], xy[d, 0]) >= x0)
             if near & (min(xy[c, 1], xy[d, 1]) <= y1) & (max(xy[c, 1], xy[d, 1]) >= y0) and not _part(arcs, a, b, c, d):
                 found = _meet(xy, a, b, c, d, borders, obstacle, s, found)
     return found
 
 
 @inlined
-def _all_held(marks: np.ndarray, first: int, last: int) -> bool:
-    while first < last and marks[first, HELD]:
+def _all_held(arcs: Arcs, marks: np.ndarray, first: int, last: int) -> bool:
+    while first < last and (marks[first, HELD] or arcs.last[first]):
         first += 1
-    return first == last and marks[last - 1, HELD]
+    return first == last
 
 
 @kernel
@@ -176,16 +177,16 @@ def _search(arcs: Arcs, tree: Tree, s: _Search, start: int, stop: int) -> tuple[
             other, top = next_leaf(tree, p, group, end, s.stack, top)
             if other < 0:
                 break
-            if s.settled[other] and last > first and _all_held(s.marks, first, last):
+            if s.settled[other] and not s.thorough and last > first and _all_held(arcs, s.marks, first, last):
                 wasted += 1
-                if wasted > s.patience:
+                if wasted > _PATIENCE:
                     gave_up = True
                     break
-                if not arcs.border[tree.link[leaf, ARC]] and s.patience == _PATIENCE:
+                if not arcs.border[tree.link[leaf, ARC]]:
                     continue
             if other != leaf or not alone:
                 found = _compare(arcs, tree, leaf, other, s, found)
-        s.settled[leaf] = last > first and group != OBSTACLES and _all_held(s.marks, first, last)
+        s.settled[leaf] = last > first and _all_held(arcs, s.marks, first, last)
     return found, gave_up
 
 
@@ -198,13 +199,12 @@ def find_contacts(
     such a tangle once its edges are held, and no junction between two held lines is reported, found or not.
     """
     marks, settled = np.zeros((len(arcs.xy), 3), bool), np.zeros(tree.leaves, bool)
-    patience = 2**31 if thorough else _PATIENCE
 
     def search(some: np.ndarray, everyone: bool, start: int, stop: int) -> tuple[np.ndarray, bool]:
         found = 4 * (stop - start)
         while True:
             junctions = np.empty((found, 4), np.int32)
-            state = _Search(some, everyone, patience, marks, settled, junctions, new_stack())
+            state = _Search(some, everyone, thorough, marks, settled, junctions, new_stack())
             found, gave_up = _search(arcs, tree, state, start, stop)
             if found <= len(junctions):
                 return junctions[:found], gave_up

@@ -84,9 +84,21 @@ def _collides(xy: np.ndarray, to: np.ndarray, vertex: int, a: int, b: int) -> bo
     return False
 
 
+class _Check(NamedTuple):
+    xy: np.ndarray
+    to: np.ndarray
+    last: np.ndarray
+    leaves: np.ndarray
+    everyone: bool
+    #: For each leaf, whether it has a vertex that moves.
+    moves: np.ndarray
+    blamed: np.ndarray
+
+
 @inner
-def _blame(xy: np.ndarray, to: np.ndarray, tree: Tree, edges: int, vertices: int, blamed: np.ndarray) -> None:
+def _blame(tree: Tree, c: _Check, edges: int, vertices: int) -> None:
     """Test the edges of one leaf against the vertices of another."""
+    xy, to, blamed = c.xy, c.to, c.blamed
     first, last, box = tree.link[edges, FIRST], tree.link[edges, LAST], tree.box
     pad = _CLEARANCE * (box[edges, 2] - box[edges, 0] + box[edges, 3] - box[edges, 1])
     for vertex in range(tree.link[vertices, FIRST], tree.link[vertices, LAST] + 1):
@@ -100,18 +112,8 @@ def _blame(xy: np.ndarray, to: np.ndarray, tree: Tree, edges: int, vertices: int
             near &= max(max(xy[a, 0], xy[b, 0]), max(to[a, 0], to[b, 0])) >= x0
             near &= min(min(xy[a, 1], xy[b, 1]), min(to[a, 1], to[b, 1])) <= y1
             near &= max(max(xy[a, 1], xy[b, 1]), max(to[a, 1], to[b, 1])) >= y0
-            if near and vertex != b and _collides(xy, to, vertex, a, b):
+            if near and vertex != b and (a == b or not c.last[a]) and _collides(xy, to, vertex, a, b):
                 blamed[vertex] = blamed[a] = blamed[b] = True
-
-
-class _Check(NamedTuple):
-    xy: np.ndarray
-    to: np.ndarray
-    leaves: np.ndarray
-    everyone: bool
-    #: For each leaf, whether it has a vertex that moves.
-    moves: np.ndarray
-    blamed: np.ndarray
 
 
 @kernel
@@ -129,9 +131,9 @@ def _check(tree: Tree, c: _Check, stack: np.ndarray, start: int, stop: int) -> N
             if other < 0:
                 break
             if c.moves[leaf] or c.moves[other]:
-                _blame(c.xy, c.to, tree, leaf, other, c.blamed)
+                _blame(tree, c, leaf, other)
                 if other != leaf:
-                    _blame(c.xy, c.to, tree, other, leaf, c.blamed)
+                    _blame(tree, c, other, leaf)
 
 
 @kernel
@@ -173,7 +175,8 @@ class MotionGuard:
         group: np.ndarray | None,
         workers: Workers,
     ) -> None:
-        arcs = source._replace(offsets=kept.searchsorted(source.offsets), xy=xy)
+        arcs = source._replace(offsets=kept.searchsorted(source.offsets), xy=xy, place=source.place[kept])
+        self._last = source.last[kept]
         self._tree, self._xy, self._workers = index(arcs, group, workers, to, pad), xy, workers
 
     def collisions(self, to: np.ndarray, news: np.ndarray | None = None) -> np.ndarray:
@@ -182,7 +185,7 @@ class MotionGuard:
         moves = np.zeros(tree.leaves, bool)
         moves[leaves_with(tree, moved(self._xy, to))] = True
         leaves = np.arange(tree.leaves) if news is None else leaves_with(tree, news)
-        check = _Check(self._xy, to, leaves, news is not None, moves, np.zeros(len(to), bool))
+        check = _Check(self._xy, to, self._last, leaves, news is not None, moves, np.zeros(len(to), bool))
         self._workers.run(_check, len(leaves), tree, check, scratch=new_stack, weight=PIECE_EDGES)
         return check.blamed
 
