@@ -11,7 +11,8 @@ from .geometry.ground import scales
 from .geometry.paths import HOLE, SHELL
 from .geometry.rebuild import Selection, rebuild
 from .mdl.measure import Segments, measure, sizes
-from .mdl.search import BITS, search
+from .mdl.search import search
+from .mdl.spans import BITS
 from .options import Options
 from .problem import Problem
 from .solution import Solution, goal_of, model_stops, vertex_weights

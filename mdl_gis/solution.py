@@ -12,10 +12,11 @@ from .errors import OptionError
 from .mdl.budget import spend
 from .mdl.codes import FITTED_REACH, LATTICE_REACH
 from .mdl.fit import fitted
+from .mdl.gains import best_splits
 from .mdl.lattice import largest_pixels
-from .mdl.search import BITS, COUNT, PRICE, Goal, search, spans_between
+from .mdl.search import search
+from .mdl.spans import BITS, COUNT, PRICE, Goal, spans_between
 from .mdl.split import split
-from .mdl.splits import best_splits
 from .options import Options
 from .problem import Problem
 from .topology.guard import Bound, Guard
@@ -114,11 +115,10 @@ def _choose(
         workers.stage(0.85)
     else:
         goal, stops = goal_of(problem, BITS), model_stops(problem)
-        keep = (
-            split(goal, stops, options.correlation, workers)
-            if options.method == "split"
-            else search(goal, stops, workers)
-        )
+        if options.method == "split":
+            keep = split(goal, stops, options.correlation, workers)
+        else:
+            keep = search(goal, stops, workers)
         workers.stage(0.85)
         if np.count_nonzero(network.arcs.border):
             for_area = hold_areas(problem.layer.paths, network, keep, workers)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..geometry.wkb import Wkb
 from ..mdl.budget import demand_curve, least, warn_of_excess
-from ..mdl.search import PRICE
+from ..mdl.spans import PRICE
 from ..options import Options
 from ..problem import Problem, pose
 from ..solution import Part, goal_of, solve, vertex_weights

@@ -15,8 +15,9 @@ import numpy as np
 from ..errors import BudgetWarning
 from ..geometry.ground import edge_lengths
 from ..workers import Workers
-from .search import COUNT, Goal, cut_spans, search, spans_between
-from .splits import best_splits
+from .gains import best_splits
+from .search import search
+from .spans import COUNT, Goal, cut_spans, spans_between
 
 _SAMPLE_SLOTS = 12_000
 #: The share of the free budget that the search aims at, and the share that may stay unspent.

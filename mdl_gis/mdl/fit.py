@@ -15,7 +15,7 @@ import numpy as np
 from ..compiler import inlined, inner, kernel
 from ..geometry.ground import Ground, scale_at
 from ..workers import Workers
-from .search import over_spans, spans_between
+from .spans import over_spans, spans_between
 
 #: Resistance to any move, per unit of the segments' length. It stops a flat corner from sliding far along its lines.
 _STIFFNESS = 0.004

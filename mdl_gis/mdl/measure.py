@@ -12,7 +12,7 @@ from ..geometry.ground import Ground, scale_at, squared_distance
 from ..topology.arcs import arc_of
 from ..workers import Workers
 from . import codes
-from .search import (
+from .spans import (
     FREE,
     KX,
     KY,

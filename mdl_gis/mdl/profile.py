@@ -9,7 +9,8 @@ from ..geometry.paths import HAS_M, HAS_Z, Paths
 from ..topology.arcs import owners
 from ..topology.routes import Routes
 from ..workers import Workers
-from .search import PROFILE, Goal, search
+from .search import search
+from .spans import PROFILE, Goal
 
 #: The finest step that a profile is described in, as a share of its range. Below it lies only rounding.
 _FINEST = 1e-4

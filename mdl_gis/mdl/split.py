@@ -15,7 +15,7 @@ from ..compiler import inner, kernel
 from ..topology.arcs import arc_of
 from ..workers import Workers
 from . import codes
-from .search import BACK, FREE, KX, KY, LOGS, WEIGHT, Goal, X, Y, kind_at, lay_out, over_spans, spans_between
+from .spans import BACK, FREE, KX, KY, LOGS, WEIGHT, Goal, X, Y, kind_at, lay_out, over_spans, spans_between
 
 #: The resolution of every sigma, and its floor: that of rounding to a cell.
 SIGMA_0 = math.sqrt(1 / 12)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..compiler import inner, kernel
 from ..workers import Workers
-from .search import BACK, BEST, COUNT, KX, KY, WEIGHT, Goal, X, Y, add_edge, lay_out, over_spans, squared_error
+from .spans import BACK, BEST, COUNT, KX, KY, WEIGHT, Goal, X, Y, add_edge, lay_out, over_spans, squared_error
 
 
 @inner
