@@ -29,6 +29,7 @@ from .spans import (
     RANK,
     REACH,
     SHARE,
+    SPAN,
     WEIGHT,
     WORST_PRICES,
     Goal,
@@ -48,8 +49,6 @@ from .spans import (
 #: Candidates in one scan, for FREE, LATTICE, PROFILE, PRICE and COUNT.
 LOOKAHEAD = (24, 48, 32, 24, 192)
 _LATER_LOOKAHEAD = 16
-#: Candidates in one span. Longer spans are cut, so that threads share a huge ring, and joined in the next pass.
-SPAN = 4096
 #: A later candidate must win by this much, so that rounding cannot break the many exact ties of a staircase.
 _TIE = 1e-5
 

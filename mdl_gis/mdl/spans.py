@@ -16,6 +16,8 @@ from . import codes
 #: What is minimized. BITS is FREE or LATTICE, as each span's edges say; PROFILE is LATTICE on samples of Z or M;
 #: PRICE is squared error and a price per vertex; COUNT is the number of vertices.
 FREE, LATTICE, PROFILE, PRICE, COUNT, BITS = range(6)
+#: Candidates in one span. Longer spans are cut, so that threads share a huge ring, and joined in the next pass.
+SPAN = 4096
 #: A shortcut whose error passes this many prices would gain by a split, and so would the longer ones after it.
 WORST_PRICES = 4.0
 #: The working table, with a row for each vertex of a span. WEIGHT is the edge that arrives. LOGS adds up the steps'
