@@ -33,6 +33,13 @@ def in_steps(count: int, feedback: QgsProcessingFeedback) -> QgsProcessingMultiS
     return steps
 
 
+def begin_step(steps: QgsProcessingMultiStepFeedback, step: int) -> QgsProcessingFeedback:
+    steps.setCurrentStep(step)
+    # It drops a percentage that equals the last one, even if that was the step before's.
+    steps.setProgress(0)
+    return steps
+
+
 def run_cancellably(work: Callable[[Progress], Result], feedback: QgsProcessingFeedback) -> Result:
     """`work` must touch no QGIS object: after Cancel it outlives them, until it next reports progress."""
     result: Future[Result] = Future()

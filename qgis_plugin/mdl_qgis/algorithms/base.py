@@ -28,7 +28,7 @@ from ..i18n import tr
 from ..parameters import LAYER_TYPES, option_parameters, option_values
 from ..report import summary_outputs
 from ..surroundings import geometries_in, to_shapely
-from ..worker import Progress, in_steps, run_cancellably
+from ..worker import Progress, begin_step, in_steps, run_cancellably
 
 
 class Step(IntEnum):
@@ -99,14 +99,12 @@ class EngineAlgorithm(Algorithm):
         raise NotImplementedError
 
     def step(self, step: Step) -> QgsProcessingFeedback:
-        self.steps.setCurrentStep(step)
-        return self.steps
+        return begin_step(self.steps, step)
 
     def parts_of(self, step: Step, count: int) -> Iterator[QgsProcessingFeedback]:
         parts = in_steps(count, self.step(step))
         for part in range(count):
-            parts.setCurrentStep(part)
-            yield parts
+            yield begin_step(parts, part)
 
     def source(self, name: str) -> QgsProcessingFeatureSource:
         source = self.parameterAsSource(self.parameters, name, self.context)
