@@ -164,5 +164,5 @@ def _fit(fit: _Fit, work: np.ndarray, start: int, stop: int) -> None:
 def fitted(xy: np.ndarray, ground: Ground, kept: np.ndarray, still: np.ndarray, workers: Workers) -> np.ndarray:
     """The places of the `kept` slots. Those that are `still` stay, and they include the ends of the arcs."""
     spans, to = spans_between(still.nonzero()[0]), xy.take(kept, axis=0)
-    over_spans(_fit, spans, workers, _Fit(xy, ground, kept, spans, to), extra=2)
+    over_spans(_fit, spans, workers, _Fit(xy, ground, kept, spans, to), columns=_LEASH + 1)
     return to

@@ -8,16 +8,30 @@ import numpy as np
 
 from ..compiler import inner, kernel
 from ..workers import Workers
-from .spans import BACK, BEST, COUNT, KX, KY, WEIGHT, Goal, X, Y, add_edge, lay_out, over_spans, squared_error
+from .spans import (
+    BACK,
+    BEST,
+    COUNT,
+    WEIGHT,
+    Goal,
+    X,
+    Y,
+    add_edge,
+    lay_out,
+    over_spans,
+    scale_of,
+    squared_error,
+)
 
 
 @inner
-def _errors_from(work: np.ndarray, anchor: int, step: int, count: int, column: int) -> None:
+def _errors_from(goal: Goal, work: np.ndarray, anchor: int, step: int, count: int, column: int) -> None:
     """The squared error of the shortcut from `anchor` to each other row."""
+    kx, ky = scale_of(goal, COUNT, work, 0)
     sxx = sxy = syy = px = py = 0.0
     for n in range(1, count + 1):
         k = anchor + n * step
-        x, y = (work[k, X] - work[anchor, X]) * work[0, KX], (work[k, Y] - work[anchor, Y]) * work[0, KY]
+        x, y = (work[k, X] - work[anchor, X]) * kx, (work[k, Y] - work[anchor, Y]) * ky
         sxx, sxy, syy = add_edge(sxx, sxy, syy, px, py, x, y, work[k if step > 0 else k + 1, WEIGHT])
         work[k, column], px, py = squared_error(sxx, sxy, syy, x, y), x, y
 
@@ -27,8 +41,8 @@ def _split(goal: Goal, spans: np.ndarray, out: np.ndarray, work: np.ndarray, sta
     for span in range(start, stop):
         first, count = spans[span, 0], spans[span, 1] - spans[span, 0]
         lay_out(goal, COUNT, 0, first, first + count, work)
-        _errors_from(work, 0, 1, count, BEST)
-        _errors_from(work, count, -1, count, BACK)
+        _errors_from(goal, work, 0, 1, count, BEST)
+        _errors_from(goal, work, count, -1, count, BACK)
         choice, least, area = 1, math.inf, 0.0
         for k in range(1, count):
             if work[k, BEST] + work[k, BACK] < least - 1e-6 * work[count, BEST]:

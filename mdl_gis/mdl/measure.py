@@ -14,10 +14,7 @@ from ..workers import Workers
 from . import codes
 from .spans import (
     FREE,
-    KX,
-    KY,
     LATTICE,
-    SHARE,
     WEIGHT,
     Goal,
     X,
@@ -25,7 +22,9 @@ from .spans import (
     kind_at,
     lay_out,
     logs_between,
+    noise_share,
     over_spans,
+    scale_of,
     segment_bits,
 )
 
@@ -49,11 +48,12 @@ class Segments(NamedTuple):
 def _bits(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.ndarray) -> tuple[float, float]:
     count = last - first
     lay_out(goal, kind, arc, first, last, work)
-    dx, dy = (work[count, X] - work[0, X]) * work[0, KX], (work[count, Y] - work[0, Y]) * work[0, KY]
+    kx, ky = scale_of(goal, kind, work, 0)
+    dx, dy = (work[count, X] - work[0, X]) * kx, (work[count, Y] - work[0, Y]) * ky
     length = max(math.sqrt(dx * dx + dy * dy), 1e-150)
     weight = squares = before = 0.0
     for k in range(1, count + 1):
-        offset = ((work[k, X] - work[0, X]) * work[0, KX] * dy - (work[k, Y] - work[0, Y]) * work[0, KY] * dx) / length
+        offset = ((work[k, X] - work[0, X]) * kx * dy - (work[k, Y] - work[0, Y]) * ky * dx) / length
         squares += offset**2 if kind == FREE else work[k, WEIGHT] * (before * (before + offset) + offset**2) / 3
         weight, before = weight + work[k, WEIGHT], offset
     return segment_bits(
@@ -63,7 +63,7 @@ def _bits(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.ndarr
         squares,
         max(weight, 1e-300),
         logs_between(kind, work, 0, count),
-        work[0, SHARE],
+        noise_share(goal, arc),
     )
 
 

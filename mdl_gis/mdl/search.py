@@ -22,13 +22,10 @@ from .spans import (
     BEST,
     COUNT,
     FREE,
-    KX,
-    KY,
     PRICE,
     PROFILE,
     RANK,
     REACH,
-    SHARE,
     SPAN,
     WEIGHT,
     WORST_PRICES,
@@ -40,14 +37,16 @@ from .spans import (
     kind_at,
     lay_out,
     logs_between,
+    noise_share,
     over_spans,
+    scale_of,
     segment_bits,
     spans_between,
     squared_error,
 )
 
 #: Candidates in one scan, for FREE, LATTICE, PROFILE, PRICE and COUNT.
-LOOKAHEAD = (24, 48, 32, 24, 192)
+LOOKAHEAD = (16, 48, 32, 24, 192)
 _LATER_LOOKAHEAD = 16
 #: A later candidate must win by this much, so that rounding cannot break the many exact ties of a staircase.
 _TIE = 1e-5
@@ -60,9 +59,9 @@ _INDEX = 0x7FFFFFFF
 
 
 @inner
-def _falls_short(work: np.ndarray, i: int, j: int) -> bool:
+def _falls_short(goal: Goal, kind: int, work: np.ndarray, i: int, j: int) -> bool:
     """Whether a vertex lies too far beyond the shortcut's end. The wedge only knows its direction."""
-    kx, ky = work[i, KX], work[i, KY]
+    kx, ky = scale_of(goal, kind, work, i)
     dx, dy = (work[j, X] - work[i, X]) * kx, (work[j, Y] - work[i, Y]) * ky
     for k in range(j - 1, i, -1):
         distance = squared_distance((work[k, X] - work[i, X]) * kx, (work[k, Y] - work[i, Y]) * ky, dx, dy)
@@ -77,7 +76,7 @@ def _scan(goal: Goal, kind: int, work: np.ndarray, i: int, end: int, lookahead: 
     following = i + 1
     while work[following, RANK] < 0.0:
         following += 1
-    ax, ay, kx, ky = work[i, X], work[i, Y], work[i, KX], work[i, KY]
+    ax, ay, (kx, ky) = work[i, X], work[i, Y], scale_of(goal, kind, work, i)
     xx, xy, yx, yy = kx, 0.0, 0.0, ky
     if following > i + 1:
         # Along a long straight run the moments would cancel to rounding noise, unless it lies on the axis.
@@ -119,9 +118,9 @@ def _scan(goal: Goal, kind: int, work: np.ndarray, i: int, end: int, lookahead: 
 
 
 @inner
-def _relax(goal: Goal, kind: int, work: np.ndarray, found: np.ndarray, count: int) -> None:
+def _relax(goal: Goal, kind: int, share: float, work: np.ndarray, found: np.ndarray, count: int) -> None:
     """Price the listed shortcuts, all at once so that it runs on the vector unit, and let each try to win its end."""
-    share, tie = work[0, SHARE], _TIE * goal.price if kind == PRICE else 1e-9 if kind == COUNT else _TIE
+    tie = _TIE * goal.price if kind == PRICE else 1e-9 if kind == COUNT else _TIE
     if kind == FREE:
         for n in range(count):
             edges = found[_TO, n] - found[_FROM, n]
@@ -139,7 +138,7 @@ def _relax(goal: Goal, kind: int, work: np.ndarray, found: np.ndarray, count: in
     for n in range(count):
         i, j = int(found[_FROM, n]) & _INDEX, int(found[_TO, n]) & _INDEX
         cost, best, back = work[i, BEST] + goal.price + found[_SQUARES, n], work[j, BEST], work[j, BACK]
-        if found[_DOUBT, n] > 0.0 and cost < best and _falls_short(work, i, j):
+        if found[_DOUBT, n] > 0.0 and cost < best and _falls_short(goal, kind, work, i, j):
             continue
         better = cost < best - tie
         work[j, BEST], work[j, BACK] = min(cost, best), back + better * (i - back)
@@ -173,7 +172,7 @@ def _search(goal: Goal, run: _Pass, work: np.ndarray, found: np.ndarray, start: 
             elif work[i, RANK] >= 0.0:
                 count = _scan(goal, kind, work, i, end, lookahead, found, count)
             if count >= _BATCH or i == end - 1:
-                _relax(goal, kind, work, found, count)
+                _relax(goal, kind, noise_share(goal, arc), work, found, count)
                 count = 0
         while end > 0:
             i = int(work[end, BACK])

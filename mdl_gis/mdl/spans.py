@@ -21,9 +21,9 @@ SPAN = 4096
 #: A shortcut whose error passes this many prices would gain by a split, and so would the longer ones after it.
 WORST_PRICES = 4.0
 #: The working table, with a row for each vertex of a span. WEIGHT is the edge that arrives. LOGS adds up the steps'
-#: logarithms, or on a lattice the corners. RANK numbers the candidates. Row 0 has the noise level's SHARE of bits.
-X, Y, KX, KY, REACH, WEIGHT, LOGS, BEST, BACK, RANK, SHARE = range(11)
-COLUMNS = 11
+#: logarithms, or on a lattice the corners. RANK numbers the candidates.
+X, Y, REACH, WEIGHT, LOGS, BEST, BACK, RANK = range(8)
+COLUMNS = 8
 
 
 class Goal(NamedTuple):
@@ -51,10 +51,9 @@ def kind_at(goal: Goal, edge: int) -> int:
 
 @inner
 def lay_out(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.ndarray) -> None:
-    """Fill `work` with one span in its model's terms: pixels on a lattice, else the map with its local scale."""
+    """Fill `work` with one span in its model's terms: pixels on a lattice, else the map's own coordinates."""
     xy, px, py, before = goal.xy, 0.0, 0.0, 0.0
     limit = goal.bound[arc] if len(goal.bound) else math.inf
-    work[0, SHARE] = codes.NOISE_LEVEL_BITS / (goal.offsets[arc + 1] - goal.offsets[arc])
     reach = (1.5 * WORST_PRICES * goal.price) ** (1 / 3) if kind == PRICE else math.inf
     for k in range(last - first + 1):
         slot = first + k
@@ -65,13 +64,13 @@ def lay_out(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.nda
         if kind == LATTICE:
             zoom = goal.pixels[back] / step if k else 0.0
             work[k, X], work[k, Y] = (work[k - 1, X] + dx * zoom, work[k - 1, Y] + dy * zoom) if k else (0.0, 0.0)
-            work[k, KX], work[k, KY], work[k, WEIGHT] = 1.0, 1.0, step * zoom
+            work[k, WEIGHT] = step * zoom
             work[k, REACH] = min(codes.LATTICE_REACH, limit * zoom) if k else 0.0
             turns = abs(px * dy - py * dx) > 0.1 * before * step
             work[k, LOGS] = work[k - 1, LOGS] + turns if k else 0.0
             px, py, before = dx, dy, step
             continue
-        work[k, X], work[k, Y], work[k, KX], work[k, KY] = xy[slot, 0], xy[slot, 1], kx, ky
+        work[k, X], work[k, Y] = xy[slot, 0], xy[slot, 1]
         work[k, WEIGHT] = 1.0 if kind == PROFILE else step
         work[k, REACH] = codes.LATTICE_REACH if kind == PROFILE else min(reach, limit)
         if kind == FREE:
@@ -79,6 +78,18 @@ def lay_out(goal: Goal, kind: int, arc: int, first: int, last: int, work: np.nda
             if k:
                 work[k - 1, REACH] = min(work[k - 1, REACH], codes.FREE_REACH * math.sqrt(before * step))
             before = step
+
+
+@inlined
+def scale_of(goal: Goal, kind: int, work: np.ndarray, row: int) -> tuple[float, float]:
+    """What turns differences of X and Y near this row into lengths."""
+    return (1.0, 1.0) if kind == LATTICE else scale_at(goal.ground, work[row, Y])
+
+
+@inlined
+def noise_share(goal: Goal, arc: int) -> float:
+    """What each noisy segment of the arc pays towards its noise level."""
+    return codes.NOISE_LEVEL_BITS / (goal.offsets[arc + 1] - goal.offsets[arc])
 
 
 @inlined
@@ -139,7 +150,7 @@ def cut_spans(spans: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def over_spans(
-    loop: Callable[..., None], spans: np.ndarray, workers: Workers, *arguments: object, extra: int = 0
+    loop: Callable[..., None], spans: np.ndarray, workers: Workers, *arguments: object, columns: int = COLUMNS
 ) -> None:
     """Run `loop(*arguments, work, start, stop)` over the spans, each chunk with its own working table."""
     lengths = spans[:, 1] - spans[:, 0]
@@ -148,7 +159,7 @@ def over_spans(
 
     def task(start: int, stop: int) -> None:
         rows = offsets[stop] - offsets[start]
-        work = np.empty((1 + (rows if rows <= SPAN else lengths[start:stop].max()), COLUMNS + extra))
+        work = np.empty((1 + (rows if rows <= SPAN else lengths[start:stop].max()), columns))
         loop(*arguments, work, start, stop)
 
     workers.run(task, offsets)

@@ -15,7 +15,20 @@ from ..compiler import inner, kernel
 from ..topology.arcs import arc_of
 from ..workers import Workers
 from . import codes
-from .spans import BACK, FREE, KX, KY, LOGS, WEIGHT, Goal, X, Y, kind_at, lay_out, over_spans, spans_between
+from .spans import (
+    BACK,
+    FREE,
+    LOGS,
+    WEIGHT,
+    Goal,
+    X,
+    Y,
+    kind_at,
+    lay_out,
+    over_spans,
+    scale_of,
+    spans_between,
+)
 
 #: The resolution of every sigma, and its floor: that of rounding to a cell.
 SIGMA_0 = math.sqrt(1 / 12)
@@ -140,7 +153,8 @@ def _split(
         cell = 2.0 ** (work[last, LOGS] / last - codes.STEP_BITS) if kind == FREE else 1.0
         x, y, px, py = 0.0, 0.0, work[0, X], work[0, Y]
         for k in range(last + 1):
-            x, y = x + (work[k, X] - px) * work[k, KX] / cell, y + (work[k, Y] - py) * work[k, KY] / cell
+            kx, ky = scale_of(goal, kind, work, k)
+            x, y = x + (work[k, X] - px) * kx / cell, y + (work[k, Y] - py) * ky / cell
             px, py, work[k, X], work[k, Y] = work[k, X], work[k, Y], x, y
             work[k, WEIGHT] = 1.0 if kind == FREE else max(math.floor(min(work[k, WEIGHT], 1e15) + 0.501), 1.0)
         if generalize(work, last, correlation):
