@@ -1,4 +1,4 @@
-"""Seeded layers of any size for the benchmarks. None of them was used to tune the method."""
+"""Seeded layers of any size for the benchmarks. None was used to choose the method's constants."""
 
 from __future__ import annotations
 

@@ -88,7 +88,7 @@ def _rasterio() -> Any:
     try:
         import rasterio.features
     except ImportError as error:
-        raise MdlError("rasters need rasterio: install mdl-gis[raster]") from error
+        raise MdlError("rasters need rasterio, which the 'raster' extra installs") from error
     return rasterio
 
 

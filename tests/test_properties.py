@@ -112,3 +112,11 @@ def test_same_result_without_numba():
     *plain, without = digest("import sys; sys.modules['numba'] = None")
     assert (with_numba, without) == ("True", "False")
     assert plain == compiled
+
+
+def test_small_rings_are_judged_alike_in_any_unit():
+    """On a lattice a ring closes only to within rounding, which must not make its zero-length chord a shortcut."""
+    layer = shapely.transform(land_cover(np.random.default_rng(2), 200), lambda xy: xy * 31.53 + 4e5)
+    for unit in 0.3048, 1 / 111320:
+        scaled, expected = (shapely.transform(x, lambda xy, k=unit: xy * k) for x in (layer, simplify(layer)))
+        assert (simplify(scaled) == expected).all()

@@ -55,6 +55,9 @@ def _report(arguments: Namespace, target: Target) -> Target | None:
     if report.path.exists() and not (target.overwrite or target.update or target.append):
         raise MdlError(f"{report.path} exists: give -overwrite to replace it")
     report.check()
+    from ..explanation.picture import matplotlib_part
+
+    matplotlib_part("figure")  # If it is missing, say so before the work.
     return report
 
 

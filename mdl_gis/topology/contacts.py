@@ -218,7 +218,7 @@ def find_contacts(
     junctions = results[0][0] if len(results) == 1 else np.concatenate([found for found, _ in results])
     if len(junctions) and not thorough:
         edges = junctions[:, [HOST, GUEST]]
-        edges = edges[both := np.flatnonzero(marks[edges, HELD].all(axis=1))]
-        lines = ~arcs.border[arcs.offsets.searchsorted(edges, "right") - 1].all(axis=1)
+        both = np.flatnonzero(marks[edges, HELD].all(axis=1))
+        lines = ~arcs.border[arcs.offsets.searchsorted(edges[both], "right") - 1].all(axis=1)
         junctions = np.delete(junctions, both[lines], axis=0)
     return Contacts(marks, junctions)
