@@ -59,6 +59,8 @@ def session():
     [button] = [found for found in bar.findChildren(QPushButton) if found.text() == "Install accelerator"]
     button.click()
     wait_for(bar.widgetAdded)
+    while bar.currentItem().title() != "MDL Simplify":  # QGIS announces a task that takes more than a moment.
+        wait_for(bar.widgetAdded)
     seen["message"] = bar.currentItem().text()
 
     qgis.utils.unloadPlugin("mdl_qgis")
