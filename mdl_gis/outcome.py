@@ -17,7 +17,7 @@ from .options import Options
 from .problem import Problem
 from .solution import Solution, goal_of, model_stops, vertex_weights
 from .summary import Summary
-from .topology.arcs import owners
+from .topology.arcs import owners, owners_of
 from .workers import Workers
 
 #: Extra bits per vertex at which the curve of description lengths is sampled.
@@ -62,8 +62,11 @@ class Outcome:
         (x0, y0), (x1, y1) = self.solution.xy[first].T, self.solution.xy[last].T
         exact = (last - first == 1) | (measured.largest <= 1e-9 * measured.source_length)
         return {
-            **{"x0": x0, "y0": y0, "x1": x1, "y1": y1},
-            "feature": self.problem.layer.paths.feature[arcs.path[owners(arcs.offsets)[first]]],
+            "x0": x0,
+            "y0": y0,
+            "x1": x1,
+            "y1": y1,
+            "feature": self.problem.layer.paths.feature[arcs.path[owners_of(arcs.offsets, first)]],
             "model": np.array(["free", "lattice", "exact"])[np.where(exact, 2, measured.on_lattice.astype(int))],
             "scale": measured.scale,
             "deviation": measured.largest,
@@ -166,7 +169,7 @@ class Outcome:
         length_change, area_change = _change(*self._sizes.sum(axis=2)).tolist()
         return Summary(
             features=problem.features,
-            vertices_before=int(problem.layer.paths.offsets[problem.paths]),
+            vertices_before=problem.vertices,
             vertices_after=len(self.kept),
             bits_before=float(measured.source_bits.sum()),
             model_bits=float(measured.model_bits.sum()),

@@ -14,7 +14,7 @@ from .mdl.lattice import Lattice, measure_in_pixels
 from .mdl.profile import profile_vertices
 from .options import Options
 from .topology import locks
-from .topology.arcs import owners
+from .topology.arcs import owners, owners_of
 from .topology.guard import Bound
 from .topology.network import Network, Noding, node
 from .topology.rings import outer_edges
@@ -41,6 +41,11 @@ class Problem(NamedTuple):
     def paths(self) -> int:
         """How many paths the features have."""
         return int(self.layer.first_path[self.features])
+
+    @property
+    def vertices(self) -> int:
+        """How many vertices the features have in the source."""
+        return int(self.layer.paths.offsets[self.paths])
 
 
 def _per_feature(name: str, values: np.ndarray, features: int) -> np.ndarray:
@@ -108,7 +113,7 @@ def _spike_bases(network: Network, kind: np.ndarray) -> np.ndarray:
     """Places beside the tip of a ring that turns back on itself. Without them it could end with too few vertices."""
     place, offsets = network.routes.place, network.routes.offsets
     before = (place[:-2] == place[2:]).nonzero()[0]
-    path = offsets.searchsorted(before, "right") - 1
+    path = owners_of(offsets, before)
     return place[before[(kind[path] >= SHELL) & (before + 2 < offsets[path + 1])]]
 
 

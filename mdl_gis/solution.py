@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .errors import OptionError
-from .mdl.budget import spend
+from .mdl.budget import allowance, spend
 from .mdl.codes import FITTED_REACH, LATTICE_REACH
 from .mdl.fit import fitted
 from .mdl.gains import best_splits
@@ -102,10 +102,9 @@ def _choose(
 
     mends = [settle_for_fit, settle] if options.fit else [settle]
     if options.keep is not None:
-        # The share is of the vertices that are open to change: what a mask holds is counted whole.
-        weight, source = vertex_weights(problem), int(problem.layer.paths.offsets[problem.paths])
+        weight = vertex_weights(problem)
         masked = 0 if options.mask is None else int(weight[problem.pinned].sum())
-        target = masked + math.floor(options.keep * (source - masked) + 1e-9)
+        target = allowance(options.keep, problem.vertices, masked)
         if part is not None:
             weight, target = weight * part.own, part.target
         keep = spend(goal_of(problem, PRICE), problem.fixed, weight, target, mends, workers)

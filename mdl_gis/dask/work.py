@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..geometry.wkb import Wkb
-from ..mdl.budget import demand_curve, least, warn_of_excess
+from ..mdl.budget import allowance, demand_curve, least, warn_of_excess
 from ..mdl.spans import PRICE
 from ..options import Options
 from ..problem import Problem, pose
 from ..solution import Part, goal_of, solve, vertex_weights
+from ..topology.arcs import owners_of
 from ..topology.guard import Guard
 from ..workers import Workers
 from .partitions import Arrays
@@ -54,7 +54,7 @@ def demand(pieces: list[Arrays], tiling: Tiling, tile: int, job: Job) -> Demand:
     with Workers(options.threads) as workers:
         floor = least(goal, problem.fixed, Guard(network.arcs, network.tree, problem.bound, workers).settle, workers)
         prices, counts = demand_curve(goal, problem.fixed, weight, options.keep, workers)
-    source = int(holds(part.core, paths.xy[: paths.offsets[problem.paths]]).sum())
+    source = int(holds(part.core, paths.xy[: problem.vertices]).sum())
     masked = 0 if options.mask is None else int(weight[problem.pinned].sum())
     return Demand(source, masked, int(weight[floor].sum()), prices, counts)
 
@@ -63,7 +63,7 @@ def share_out(demands: list[Demand], job: Job) -> np.ndarray:
     """Each tile's budget: what it would buy at the one price that spends the layer's."""
     source, masked, fewest = np.array([tile[:3] for tile in demands]).T
     share = Options.parse({"keep": job.given["keep"]}).keep or 1.0
-    target = masked.sum() + math.floor(share * (source - masked).sum() + 1e-9)
+    target = allowance(share, source.sum(), masked.sum())
     if fewest.sum() > target:
         warn_of_excess(target, fewest.sum(), job.given.get("max_deviation") is not None)
     prices = np.unique(np.log(np.concatenate([tile.prices for tile in demands])))[::-1]
@@ -83,7 +83,7 @@ def solve_tile(pieces: list[Arrays], tiling: Tiling, tile: int, job: Job, target
     slot = network.uses.slot[: network.routes.offsets[problem.paths]]
     rows = (solution.keep & part.own).take(slot).nonzero()[0]
     slot, origin = slot[rows], network.routes.origin[rows]
-    feature = paths.feature[network.routes.offsets.searchsorted(rows, "right") - 1]
+    feature = paths.feature[owners_of(network.routes.offsets, rows)]
     shift = (
         np.concatenate([piece["firsts"] for piece in pieces])
         - paths.offsets[problem.layer.first_path[: problem.features]]

@@ -14,6 +14,7 @@ import numpy as np
 
 from ..errors import BudgetWarning
 from ..geometry.ground import edge_lengths
+from ..topology.arcs import owners_of
 from ..workers import Workers
 from .gains import best_splits
 from .search import search
@@ -44,7 +45,7 @@ class _Trial:
         lengths = spans[:, 1] - spans[:, 0] + 1
         offsets = np.append(0, lengths.cumsum())
         slots = np.arange(offsets[-1]) + (spans[:, 0] - offsets[:-1]).repeat(lengths)
-        bound = goal.bound[goal.offsets.searchsorted(spans[:, 0], "right") - 1] if len(goal.bound) else goal.bound
+        bound = goal.bound[owners_of(goal.offsets, spans[:, 0])] if len(goal.bound) else goal.bound
         self._goal = goal._replace(offsets=offsets, xy=goal.xy.take(slots, axis=0), bound=bound)
         self._ends = np.zeros(len(slots), bool)
         self._ends[offsets[:-1]] = self._ends[offsets[1:] - 1] = True
@@ -122,6 +123,11 @@ def least(goal: Goal, fixed: np.ndarray, mend: Callable[[np.ndarray], None], wor
     keep = search(goal._replace(kind=COUNT), fixed, workers) if len(goal.bound) else fixed.copy()
     mend(keep)
     return keep
+
+
+def allowance(share: float, source: int, masked: int) -> int:
+    """The share is of the vertices that are open to change: what a mask holds is counted whole."""
+    return masked + math.floor(share * (source - masked) + 1e-9)
 
 
 def warn_of_excess(target: int, count: int, bounded: bool) -> None:

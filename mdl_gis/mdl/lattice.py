@@ -16,7 +16,7 @@ import numpy as np
 from ..compiler import inlined, inner, kernel
 from ..geometry.ground import Ground, scale_at
 from ..geometry.paths import Paths
-from ..topology.arcs import Arcs, Uses
+from ..topology.arcs import Arcs, Uses, edge_after
 from ..topology.network import Network
 from ..topology.routes import Routes
 from ..workers import Workers
@@ -251,7 +251,7 @@ def _onto_edges(uses: Uses, along_routes: np.ndarray, pixels: np.ndarray) -> Non
     """Where two paths disagree on an edge, the finer lattice explains both."""
     for i in range(len(along_routes)):
         if uses.step[i]:
-            edge = uses.slot[i] - 1 if uses.step[i] < 0 else uses.slot[i]
+            edge = edge_after(uses, i)
             pixels[edge] = max(pixels[edge], along_routes[i])
 
 

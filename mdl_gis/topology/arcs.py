@@ -43,6 +43,12 @@ class Uses(NamedTuple):
         return vertex, self.slot[vertex] - (self.step[vertex] < 0)
 
 
+@inlined
+def edge_after(uses: Uses, vertex: int) -> int:
+    """The edge by which a route leaves this vertex."""
+    return uses.slot[vertex] - 1 if uses.step[vertex] < 0 else uses.slot[vertex]
+
+
 @inner
 def _runs_forward(xy: np.ndarray, place: np.ndarray, i: int, j: int) -> bool:
     a, b = (place[i], place[j]) if place[i] != place[j] or j - i < 2 else (place[i + 1], place[j - 1])
@@ -141,3 +147,8 @@ def arc_of(offsets: np.ndarray, slot: int, arc: int) -> int:
 def owners(offsets: np.ndarray) -> np.ndarray:
     """For each item of a ragged array, the run that it belongs to."""
     return np.arange(len(offsets) - 1, dtype=np.int32).repeat(offsets[1:] - offsets[:-1])
+
+
+def owners_of(offsets: np.ndarray, items: np.ndarray) -> np.ndarray:
+    """`owners` for a few items."""
+    return offsets.searchsorted(items, "right") - 1

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..compiler import inlined, kernel
 from ..workers import Workers
-from .arcs import Arcs
+from .arcs import Arcs, owners_of
 
 PIECE_EDGES, _SHARED_SLOTS = 8, 11
 #: How far a polygon's border may miss another's, as a share of the segment, and still be the same border.
@@ -242,7 +242,7 @@ def without_long_edges(tree: Tree, arcs: Arcs, workers: Workers) -> Tree:
 
 
 def _points(arcs: Arcs, slots: np.ndarray) -> np.ndarray:
-    return np.column_stack([slots, slots, arcs.offsets.searchsorted(slots, "right") - 1]).astype(np.int32)
+    return np.column_stack([slots, slots, owners_of(arcs.offsets, slots)]).astype(np.int32)
 
 
 def of_slots(tree: Tree, arcs: Arcs, slots: np.ndarray, workers: Workers) -> Tree:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..compiler import inlined, inner, kernel
 from ..workers import Workers
-from .arcs import Arcs
+from .arcs import Arcs, owners_of
 from .boxtree import (
     ARC,
     FIRST,
@@ -219,6 +219,6 @@ def find_contacts(
     if len(junctions) and not thorough:
         edges = junctions[:, [HOST, GUEST]]
         both = np.flatnonzero(marks[edges, HELD].all(axis=1))
-        lines = ~arcs.border[arcs.offsets.searchsorted(edges[both], "right") - 1].all(axis=1)
+        lines = ~arcs.border[owners_of(arcs.offsets, edges[both])].all(axis=1)
         junctions = np.delete(junctions, both[lines], axis=0)
     return Contacts(marks, junctions)

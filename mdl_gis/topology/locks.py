@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..geometry.ground import Ground
-from .arcs import Arcs
+from .arcs import Arcs, owners_of
 from .boxtree import Tree
 from .routes import Routes
 
@@ -63,7 +63,7 @@ def frame_corners(arcs: Arcs, tree: Tree, pixels: np.ndarray, start: np.ndarray,
         if (run == earlier).all():
             break
 
-    group = tree.group[arcs.offsets.searchsorted(start, "right") - 1]
+    group = tree.group[owners_of(arcs.offsets, start)]
     extent_low, extent_high = np.full((2, group.max() + 1, 2), [[[np.inf]], [[-np.inf]]])
     for axis in range(2):
         np.minimum.at(extent_low[:, axis], group, np.minimum(a[:, axis], b[:, axis]))

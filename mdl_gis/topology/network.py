@@ -13,7 +13,7 @@ import numpy as np
 from ..compiler import kernel
 from ..geometry.paths import Paths
 from ..workers import Workers
-from .arcs import Arcs, Uses, cut
+from .arcs import Arcs, Uses, cut, edge_after, owners_of
 from .boxtree import Tree, index, leaves_with
 from .contacts import DEFECT, EXACT, GUEST, HELD, HOST, MEETS, VERTEX, Contacts, find_contacts
 from .routes import Routes
@@ -48,7 +48,7 @@ def _insert(routes: Routes, uses: Uses, first: np.ndarray, guests: np.ndarray, o
     for path in range(len(routes.offsets) - 1):
         for i in range(routes.offsets[path], routes.offsets[path + 1]):
             step, origin = uses.step[i], routes.origin[i]
-            edge = uses.slot[i] - 1 if step < 0 else uses.slot[i]
+            edge = edge_after(uses, i)
             low, extra = first[edge], first[edge + 1] - first[edge] if step else 0
             if room:
                 out.place[count], out.origin[count] = routes.place[i], origin
@@ -94,7 +94,7 @@ def _folds(network: Network, paths: Paths, junctions: np.ndarray) -> np.ndarray:
     rows = np.flatnonzero(wanted[places])
     noded = _with_junctions(network, junctions[rows])
     visits = np.flatnonzero(wanted[noded.place])
-    feature = paths.feature[noded.offsets.searchsorted(visits, "right") - 1].astype(np.int64)
+    feature = paths.feature[owners_of(noded.offsets, visits)].astype(np.int64)
     _, which, counts = np.unique(feature << 32 | noded.place[visits], return_inverse=True, return_counts=True)
     folded = np.zeros(len(paths.xy), bool)
     folded[noded.place[visits[(counts[which] > 1) & (noded.origin[visits] < 0)]]] = True
@@ -108,7 +108,7 @@ def _hold(held: np.ndarray, arcs: Arcs, edges: np.ndarray) -> None:
 
 def _crossing_routes(network: Network, contacts: Contacts) -> np.ndarray:
     vertex, edge = network.uses.edges()
-    return np.unique(network.routes.offsets.searchsorted(vertex[contacts.marks[edge, DEFECT]], "right") - 1)
+    return np.unique(owners_of(network.routes.offsets, vertex[contacts.marks[edge, DEFECT]]))
 
 
 def _spoilt(network: Network, contacts: Contacts, places: int) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from ..compiler import inlined, inner, kernel
 from ..geometry.paths import SHELL, Paths
 from ..workers import Workers
+from .arcs import edge_after
 from .network import Network
 from .routes import Routes
 
@@ -117,7 +118,7 @@ def _mark_sides(paths: Paths, network: Network, sides: np.ndarray, start: int, s
         inside_left = (_area(paths.xy, routes.place, first, last) > 0.0) == (paths.kind[path] == SHELL)
         for i in range(first, last):
             if uses.step[i]:
-                edge = uses.slot[i] - 1 if uses.step[i] < 0 else uses.slot[i]
+                edge = edge_after(uses, i)
                 sides[edge] |= LEFT if inside_left == (uses.step[i] > 0) else RIGHT
 
 
