@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -23,8 +23,32 @@ FEW_CLASSES = 64
 #: A patch of fewer pixels than this has no shape to simplify.
 SPECK_PIXELS = 4
 
-#: The raster's two pixel vectors in map coordinates: (ux, uy) along a row, (vx, vy) down a column.
-Grid = tuple[float, float, float, float]
+
+class Grid(NamedTuple):
+    """Where a raster lies on the map."""
+
+    #: The two pixel vectors: (ux, uy) along a row, (vx, vy) down a column. None once it is reprojected.
+    pixel: tuple[float, float, float, float] | None
+    #: The raster's outline, as a Shapely polygon.
+    frame: Any
+
+    @classmethod
+    def of(cls, transform: Sequence[float], shape: Sequence[int]) -> Grid:
+        """`transform` is in rasterio's order, and `shape` is rows and columns."""
+        import shapely
+
+        (ux, vx, x, uy, vy, y), (rows, columns) = transform[:6], shape
+        corners = (0, 0), (columns, 0), (columns, rows), (0, rows)
+        return cls((ux, uy, vx, vy), shapely.Polygon([(x + i * ux + j * vx, y + i * uy + j * vy) for i, j in corners]))
+
+    def left_by(self, xy: np.ndarray, to: np.ndarray, _: np.ndarray) -> np.ndarray:
+        """The vertices that would leave the raster, were they moved from `xy` to `to`."""
+        import shapely
+
+        shapely.prepare(self.frame)
+        outside = (xy != to).any(axis=1)
+        outside[outside] = ~shapely.intersects_xy(self.frame, *to[outside].T)
+        return outside
 
 
 class ClassArea(NamedTuple):
@@ -99,7 +123,7 @@ def pixel_areas(wkb: Wkb, grid: Grid) -> np.ndarray:
 
     from .geometry.shapes import from_wkb
 
-    ux, uy, vx, vy = grid
+    ux, uy, vx, vy = grid.pixel or (1, 0, 0, 1)
     return shapely.area(from_wkb(wkb)) / abs(ux * vy - uy * vx)
 
 

@@ -1,23 +1,29 @@
 """The pipeline that every interface calls: WKB in, WKB out.
 
-WKB -> paths -> arcs -> models -> kept vertices -> guard -> (fit, rounding) -> WKB
+WKB -> paths -> arcs, joined -> models -> kept vertices -> guard -> (fit, rounding) -> WKB
 """
 
 from __future__ import annotations
 
+from .classes import Grid
+from .errors import warn_of_excess
+from .geometry.ground import refuse_absurd_degrees
 from .geometry.wkb import Wkb
-from .mdl.lattice import Lattice
 from .options import Options
 from .outcome import Outcome
-from .problem import pose
+from .problem import gather, pose
 from .solution import solve
 from .workers import Workers
 
 
-def simplify_wkb(wkb: Wkb, options: Options, *, grid: Lattice | None = None) -> Outcome:
-    """Simplify one layer. `grid` holds the two pixel vectors of the raster that it was traced from, if known."""
+def simplify_wkb(wkb: Wkb, options: Options, *, grid: Grid | None = None) -> Outcome:
+    """Simplify one layer. `grid` is that of the raster which it was traced from, if known."""
     with Workers(options.threads, options.progress) as workers:
-        problem = pose(wkb, options, grid, workers)
-        outcome = Outcome(problem, solve(problem, options, workers), options, workers)
+        source = gather(wkb, options, workers)
+        refuse_absurd_degrees(options, source.units, source.xy)
+        problem = pose(source, options, grid and grid.pixel, workers)
+        outcome = Outcome(problem, solve(problem, options, workers, grid and grid.left_by), options, workers)
         workers.finish()
+    for message in outcome.solution.warnings:
+        warn_of_excess(message)
     return outcome

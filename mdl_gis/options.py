@@ -27,6 +27,8 @@ class Distance(NamedTuple):
 
     value: Any
     metres: bool
+    #: Metres in the unit that it was written in.
+    unit: float = 1.0
 
 
 def positive(name: str, value: Any, *, zero: bool = False) -> float:
@@ -46,12 +48,16 @@ def _distance(name: str, value: Any, *, zero: bool = False) -> Distance:
     unit = match[2].lower()
     if unit not in METRES_PER_UNIT:
         raise OptionError(f"{name} has the unknown unit {match[2]!r}: use one of {', '.join(METRES_PER_UNIT)}")
-    return Distance(positive(name, match[1], zero=zero) * METRES_PER_UNIT[unit], True)
+    return Distance(positive(name, match[1], zero=zero) * METRES_PER_UNIT[unit], True, METRES_PER_UNIT[unit])
+
+
+def _distance_or_zero(name: str, value: Any) -> Distance:
+    return _distance(name, value, zero=True)
 
 
 def _bound(name: str, value: Any) -> Distance:
     if np.ndim(value) == 0:
-        return _distance(name, value, zero=True)
+        return _distance_or_zero(name, value)
     values = np.asarray(value).ravel()
     if values.dtype.kind in "fiu":
         for row in np.flatnonzero(~(np.isfinite(values) & (values >= 0)))[:1]:
@@ -64,12 +70,13 @@ def _bound(name: str, value: Any) -> Distance:
     return Distance(np.array([distance.value for distance in parsed])[which], any(d.metres for d in parsed))
 
 
-def _share(name: str, value: Any) -> float:
+def _share_or_count(name: str, value: Any) -> float | int:
+    """A share comes back as a float, and a count as an int."""
     percent = isinstance(value, str) and value.strip().endswith("%")
-    share = positive(name, value.strip()[:-1]) / 100 if percent else positive(name, value)
-    if share > 1:
-        raise OptionError(f"{name} is a share of the vertices, such as 0.1 or '10%', not {value!r}")
-    return share
+    number = positive(name, value.strip()[:-1]) / 100 if percent else positive(name, value)
+    if number > 1 and (percent or not number.is_integer()):
+        raise OptionError(f"{name} is a share of the vertices, such as 0.1 or '10%', or a whole count, not {value!r}")
+    return int(number) if number > 1 else number
 
 
 def _scale(name: str, value: Any) -> float:
@@ -128,9 +135,14 @@ def _geometries(name: str, value: Any) -> np.ndarray:
 
 
 def _mask(name: str, value: Any) -> np.ndarray:
-    first = value[0] if isinstance(value, (list, tuple)) and value else None
-    if isinstance(first, (bool, np.bool_)) or getattr(getattr(value, "dtype", None), "kind", "") == "b":
-        return np.asarray(value, bool).ravel()
+    """A missing flag means no, as it does in a query."""
+    if getattr(value, "dtype", None) == np.dtype(bool):
+        return np.ma.filled(value, False).ravel() if np.ma.isMA(value) else np.asarray(value).ravel()
+    if isinstance(value, (list, tuple)) or (np.ndim(value) == 1 and not hasattr(value, "crs")):
+        items = value.to_numpy(object, na_value=None) if hasattr(value, "to_numpy") else value
+        known = [item for item in items if item is not None and not (isinstance(item, float) and math.isnan(item))]
+        if len(items) and all(isinstance(item, (bool, np.bool_)) for item in known):
+            return np.array([item is True or item is np.True_ for item in items])
     return _geometries(name, value)
 
 
@@ -185,16 +197,20 @@ class Options:
     crs: Any = _option(_crs, "The coordinate reference system. Lon/lat is judged on the ground.")
     method: str = _choice("The shortest description, or Pan and Förstner's recursion.", "optimal", "split")
     correlation: float | str | None = _option(_correlation, "Noise correlation for the split: 0 to 1, or auto.")
-    resolution: Distance | None = _option(_distance, "The pixel size or sampling step, in place of the estimate.")
-    keep: float | None = _option(_share, "The share of the vertices to keep, such as 0.1 or 10%.")
+    resolution: Distance | None = _option(_distance_or_zero, "The pixel size, if known. 0 keeps all steps.")
+    keep: float | int | None = _option(_share_or_count, "The vertices to keep: a share such as 10%, or a count.")
     tolerance: Distance | None = _option(_bound, "Keep the fewest vertices within this distance, such as 5m.")
     map_scale: float | None = _option(_scale, "Drop what a map at this scale cannot show, such as 1:50k.")
     max_deviation: Distance | None = _option(_bound, "Never move a line farther than this, such as 2m.")
+    max_vertices: int | None = _option(_count, "At most this many vertices for each feature.")
+    snap: Distance | None = _option(_distance_or_zero, "Join borders within this length. 0 joins nothing.")
     fit: bool = _option(_switch, "Move free vertices to their least-squares place, keeping areas.", False)
     use_z: bool = _option(_switch, "Also keep the vertices that the height profile needs.", False)
     use_m: bool = _option(_switch, "Also keep the vertices that the measure profile needs.", False)
     precision: Distance | None = _option(_distance, "Round to a grid of this size without breaking the topology.")
-    topology: str = _choice("Whether features constrain one another, or each stands alone.", "layer", "feature")
+    topology: str = _choice(
+        "What may not be crossed: the layer, the feature itself, or nothing.", "layer", "feature", "none"
+    )
     by: np.ndarray | None = _option(_groups, "Features constrain one another only within these groups.")
     barriers: np.ndarray | None = _option(_geometries, "Other features, which must stay on their side.")
     mask: np.ndarray | None = _option(_mask, "Work only inside this region, or on these rows.")
@@ -234,14 +250,16 @@ class Options:
         if len(amounts) > 1:
             raise OptionError(f"give at most one of keep, tolerance and map_scale, not {' and '.join(amounts)}")
         if self.max_deviation is not None and amounts and self.keep is None:
-            raise OptionError(f"max_deviation caps the default or keep; {amounts[0]} is already a bound")
+            raise OptionError(f"max_deviation caps the default or keep; {amounts[0]} already gives a distance")
         if self.method == "split" and amounts:
             raise OptionError(f"method 'split' chooses its own amount, so it cannot take {amounts[0]}")
         if self.correlation is not None and self.method != "split":
             raise OptionError("correlation needs method 'split'")
-        if self.by is not None and self.topology == "feature":
-            raise OptionError("by needs topology 'layer': with 'feature' each feature already stands alone")
-        for name in ("resolution", "tolerance", "max_deviation", "precision", "map_scale"):
+        if self.by is not None and self.topology != "layer":
+            raise OptionError(f"by needs topology 'layer': with {self.topology!r} each feature already stands alone")
+        if self.snap is not None and self.snap.value and self.topology != "layer":
+            raise OptionError(f"snap needs topology 'layer': with {self.topology!r} each feature stands alone")
+        for name in (*LENGTHS, "map_scale"):
             value = getattr(self, name)
             if self.crs is None and value is not None and getattr(value, "metres", True):
                 raise OptionError(f"{name} is a length on the ground, which needs a CRS, and the layer has none")
@@ -254,8 +272,6 @@ class Options:
     @property
     def bound(self) -> Distance | None:
         """How far a line may move, whichever option said so."""
-        if self.map_scale is not None:
-            return Distance(self.map_scale * PAPER_METRES, True)
         return self.tolerance if self.tolerance is not None else self.max_deviation
 
 
@@ -267,5 +283,6 @@ def same_crs(first: Any, second: Any, what: str) -> Any:
 
 
 SPECS = {option.name: Spec(option.name, option.default, **option.metadata) for option in fields(Options)}
+LENGTHS = ("resolution", "tolerance", "max_deviation", "precision", "snap")
 #: Options that may hold one value for each feature, and so may name a column.
 PER_FEATURE = ("tolerance", "max_deviation", "by", "mask")

@@ -8,16 +8,20 @@ from functools import cached_property
 import numpy as np
 
 from .geometry.ground import scales
-from .geometry.paths import HOLE, SHELL
+from .geometry.paths import HAS_Z, HOLE, LINE, SHELL, flatten, values_at
 from .geometry.rebuild import Selection, rebuild
 from .mdl.measure import Segments, measure, sizes
 from .mdl.search import search
 from .mdl.spans import BITS
 from .options import Options
 from .problem import Problem
-from .solution import Solution, goal_of, model_stops, vertex_weights
+from .selection import goal_of, model_stops, vertex_weights
+from .solution import Closing, Solution
 from .summary import Summary
-from .topology.arcs import owners, owners_of
+from .topology.arcs import Uses, owners, owners_of
+from .topology.network import with_guests
+from .topology.noding import crossing_routes
+from .topology.routes import Routes
 from .workers import Workers
 
 #: Extra bits per vertex at which the curve of description lengths is sampled.
@@ -35,9 +39,46 @@ class Outcome:
         offsets = routes.offsets[: problem.paths + 1]
         rows = solution.keep.take(slot[: offsets[-1]]).nonzero()[0]
         self._chosen = Selection(rows.searchsorted(offsets), routes.origin.take(rows), slot.take(rows), solution.xy)
-        #: For each output vertex its index among the input's, or a negative number at a junction that was put in.
+        #: The features in which rounding closed something that was thinner than a cell.
+        self._closed = np.empty(0, np.int64)
+        if solution.closing:
+            self._chosen, self._closed = self._bent(solution.closing, rows)
+        #: For each output vertex its index among the input's, or a negative number where a ring gained one.
         self.kept = self._chosen.origin
         self.wkb, self.changed = rebuild(problem.layer, self._chosen, problem.features, workers)
+        if solution.closing:
+            from .geometry.repair import repaired
+
+            self.wkb = repaired(self.wkb, problem.layer.wkb, self._closed, solution.closing.size)
+
+    def _bent(self, closing: Closing, rows: np.ndarray) -> tuple[Selection, np.ndarray]:
+        """The selection of the route vertices `rows` with the bends put into its rings, and the features affected."""
+        chosen, paths, kept = self._chosen, self.problem.layer.paths, self.solution.keep.nonzero()[0]
+        position, path = kept.searchsorted(chosen.row).astype(np.int32), owners(chosen.offsets)
+        uses = Uses(position, self.problem.network.uses.step[rows] * (paths.kind[path] >= SHELL))
+        bent = with_guests(Routes(chosen.offsets, position, chosen.origin), uses, *closing.bends)
+        affected = np.append(path[closing.stuck[position]], np.flatnonzero(np.diff(bent.offsets - chosen.offsets)))
+        features = np.unique(paths.feature[affected])
+        selection = Selection(bent.offsets, bent.origin, kept[bent.place].astype(np.int32), chosen.xy)
+        return selection, features[~self.problem.layer.curved[features]]
+
+    @cached_property
+    def _vertices_after(self) -> np.ndarray:
+        if not len(self._closed):
+            return self._by_feature(np.diff(self._chosen.offsets)).astype(np.int64)
+        layer = flatten(self.wkb, len(self.wkb), Workers(1))
+        return np.diff(layer.paths.offsets[layer.first_path])
+
+    def _climb(self, offsets: np.ndarray, origin: np.ndarray) -> float:
+        """All that the lines rise, through these source vertices."""
+        paths, count = self.problem.layer.paths, self.problem.paths
+        lines = (paths.kind[:count] == LINE) & (paths.dimensions[:count] & HAS_Z > 0)
+        if not np.count_nonzero(lines):
+            return 0.0
+        path = owners(offsets)
+        heights, path = values_at(paths, path[lines[path]], origin[lines[path]], HAS_Z), path[lines[path]]
+        known = np.isfinite(heights)
+        return float(np.diff(heights[known])[np.diff(path[known]) == 0].clip(0).sum())
 
     def _segments_of(self, keep: np.ndarray) -> np.ndarray:
         """Each distinct segment's two slots. The obstacles' arcs come last, and are left out."""
@@ -98,7 +139,7 @@ class Outcome:
         vertex = leaves.nonzero()[0]
         visits = np.sort(owners(offsets).take(vertex).astype(np.int64) << 32 | network.routes.place.take(vertex))
         bad = np.add.reduceat(uses.step != 0, offsets[:-1], dtype=np.int64) < 3 if len(uses.step) else np.zeros(0, bool)
-        bad[visits[1:][visits[1:] == visits[:-1]] >> 32] = bad[problem.noding.crossing] = True
+        bad[visits[1:][visits[1:] == visits[:-1]] >> 32] = bad[crossing_routes(network, problem.crossings)] = True
         return (self._by_feature((bad & (paths.kind >= SHELL))[: problem.paths]) > 0) & ~problem.layer.curved[
             : problem.features
         ]
@@ -123,7 +164,7 @@ class Outcome:
         np.maximum.at(largest, feature, measured.largest.take(segment))
         return {
             "vertices_before": self._by_feature(np.diff(paths.offsets[: problem.paths + 1])).astype(np.int64),
-            "vertices_after": self._by_feature(np.diff(self._chosen.offsets)).astype(np.int64),
+            "vertices_after": self._vertices_after,
             "bits_before": total(measured.source_bits),
             "model_bits": total(measured.model_bits),
             "noise_bits": total(measured.noise_bits),
@@ -170,7 +211,7 @@ class Outcome:
         return Summary(
             features=problem.features,
             vertices_before=problem.vertices,
-            vertices_after=len(self.kept),
+            vertices_after=int(self._vertices_after.sum()),
             bits_before=float(measured.source_bits.sum()),
             model_bits=float(measured.model_bits.sum()),
             noise_bits=float(measured.noise_bits.sum()),
@@ -183,7 +224,13 @@ class Outcome:
             area_change=area_change,
             length_change=length_change,
             restored=int(np.count_nonzero(self.solution.restored)),
-            healed=problem.noding.healed,
+            length_before=float(self._sizes[0, 0].sum()),
+            length_after=float(self._sizes[1, 0].sum()),
+            climb_before=self._climb(problem.layer.paths.offsets[: problem.paths + 1], np.arange(problem.vertices)),
+            climb_after=self._climb(self._chosen.offsets, self._chosen.origin),
+            healed=problem.joined.vertices,
+            widest_healed=float(problem.joined.widest),
+            closed=len(self._closed),
             defects=int(self._defective.sum()),
             curves=int(problem.layer.curved[: problem.features].sum()),
         )

@@ -8,18 +8,34 @@ import numpy as np
 
 from .errors import OptionError
 from .geometry.ground import PLANE, Units, edge_lengths
-from .geometry.paths import SHELL, Layer, flatten
+from .geometry.paths import HAS_M, HAS_Z, LINE, SHELL, Layer, flatten
 from .geometry.wkb import Wkb
 from .mdl.lattice import Lattice, measure_in_pixels
 from .mdl.profile import profile_vertices
 from .options import Options
 from .topology import locks
 from .topology.arcs import owners, owners_of
+from .topology.boxtree import FIRST_GROUP, FREE_LINES
+from .topology.crossings import Crossings
+from .topology.facing import Facing
 from .topology.guard import Bound
-from .topology.network import Network, Noding, node
+from .topology.joining import Joined
+from .topology.network import Network
+from .topology.noding import mark_ends, node, survey
 from .topology.rings import outer_edges
-from .topology.routes import free_ring_starts, trace
+from .topology.routes import Routes, free_ring_starts, trace
 from .workers import Workers
+
+
+class Source(NamedTuple):
+    #: The features, followed by the obstacles.
+    layer: Layer
+    features: int
+    #: The features' vertices.
+    xy: np.ndarray
+    units: Units
+    #: The region to work in, if any.
+    region: Any
 
 
 class Problem(NamedTuple):
@@ -29,8 +45,10 @@ class Problem(NamedTuple):
     units: Units
     #: Each path's group, with 0 for obstacles. None if all are in one group.
     group: np.ndarray | None
-    noding: Noding
     network: Network
+    crossings: Crossings
+    facing: Facing
+    joined: Joined
     #: Slots that stay, and those among them that may not even be rounded.
     fixed: np.ndarray
     pinned: np.ndarray
@@ -78,10 +96,18 @@ def _groups(layer: Layer, features: int, options: Options) -> np.ndarray | None:
         return None
     group = np.zeros(len(layer.wkb), np.int32)
     if options.by is not None:
-        group[:features] = _per_feature("by", options.by, features) + 1
+        group[:features] = _per_feature("by", options.by, features) + FIRST_GROUP
     else:
-        group[:features] = np.arange(1, features + 1) if options.topology == "feature" else 1
-    return group[layer.paths.feature]
+        group[:features] = FIRST_GROUP + (0 if options.topology == "layer" else np.arange(features))
+    group = group[layer.paths.feature]
+    if options.topology == "none":
+        group[(layer.paths.kind == LINE) & (layer.paths.feature < features)] = FREE_LINES
+    return group
+
+
+def _without_meetings(routes: Routes, free: np.ndarray) -> Routes:
+    """Give each vertex of the `free` paths a place of its own, so that only their ends are nodes."""
+    return routes._replace(place=np.where(free.repeat(np.diff(routes.offsets)), routes.origin, routes.place))
 
 
 def _frozen_paths(layer: Layer, features: int, options: Options) -> np.ndarray:
@@ -117,44 +143,79 @@ def _spike_bases(network: Network, kind: np.ndarray) -> np.ndarray:
     return place[before[(kind[path] >= SHELL) & (before + 2 < offsets[path + 1])]]
 
 
-def pose(wkb: Wkb, options: Options, grid: Lattice | None, workers: Workers) -> Problem:
+def _path_budgets(source: Source, options: Options, vertices: int) -> np.ndarray:
+    """About how many vertices each path may keep, in a layer of this many."""
+    paths = source.layer.paths
+    counts, share = np.diff(paths.offsets), np.inf
+    if options.keep is not None and options.keep != 1:
+        share = options.keep if options.keep < 1 else options.keep / max(vertices, 1)
+    if options.max_vertices is not None:
+        share = np.minimum(share, options.max_vertices / np.bincount(paths.feature, counts)[paths.feature])
+    return np.maximum(counts, 1) * share
+
+
+def _pixels(
+    source: Source, network: Network, group: Any, options: Options, grid: Lattice | None, workers: Workers
+) -> Any:
+    """Each edge's length in pixels, and the slots that stay because of that."""
+    paths, arcs, units, resolution = source.layer.paths, network.arcs, source.units, options.resolution
+    stay = np.empty(0, np.int64)
+    if resolution is not None and not resolution.value:
+        return np.empty(0, np.float32), stay
+    pixels = measure_in_pixels(paths, network, group, grid, workers)
+    if np.count_nonzero(arcs.border) and len(pixels):
+        stay = locks.frame_corners(arcs, network.tree, pixels, *outer_edges(paths, network, workers))
+    if resolution is not None:
+        lengths = edge_lengths(arcs.xy, units.ground if resolution.metres else PLANE)
+        size = units.on_ground(resolution) if resolution.metres else resolution.value
+        pixels = np.clip(lengths / size, 1e-30, 1e30).astype(np.float32)
+    return pixels, stay
+
+
+def gather(wkb: Wkb, options: Options, workers: Workers) -> Source:
     workers.stage(0.1)
     features, (region, obstacles) = len(wkb), _obstacles(options)
     layer = flatten(Wkb.concat([wkb, *obstacles]), features, workers)
-    paths = layer.paths
-    units = Units.of(options.crs, paths.xy[: paths.offsets[layer.first_path[features]]])
+    xy = layer.paths.xy[: layer.paths.offsets[layer.first_path[features]]]
+    return Source(layer, features, xy, Units.of(options.crs, xy), region)
+
+
+def pose(source: Source, options: Options, grid: Lattice | None, workers: Workers, vertices: int = 0) -> Problem:
+    """`vertices` is the size of the whole layer, if the source is only a part of it."""
+    layer, features, xy, units, region = source
+    paths, ground = layer.paths, units.ground
     group, frozen = _groups(layer, features, options), _frozen_paths(layer, features, options)
     routes = trace(paths, group, frozen, workers)
+    if options.topology == "none" and group is not None:
+        routes = _without_meetings(routes, group == FREE_LINES)
     pinned = np.zeros(len(paths.xy), bool) if region is None else locks.outside(region, paths.xy, routes)
     if np.count_nonzero(frozen):
         pinned[routes.place[frozen[owners(routes.offsets)]]] = True
 
     workers.stage(0.4)
-    noding = node(paths, routes, group, pinned, options.precision is not None, workers)
-    network, locked = noding.network, noding.held | noding.pinned
-    polygons = np.count_nonzero(network.arcs.border) > 0
+    # What lies between the polygons of a raster is pixels, not slivers.
+    snap = units.on_ground(options.snap) if options.snap is not None else None if grid is None else 0.0
+    network, pinned, suspects, crossings, facing, joined = node(paths, routes, group, pinned, ground, snap, workers)
+    locked, polygons = pinned.copy(), np.count_nonzero(network.arcs.border) > 0
+    mark_ends(locked, network.arcs, crossings.held)
     if polygons:
         locked[_spike_bases(network, paths.kind)] = True
-    if units.ground.pole:
-        locked[network.arcs.place[locks.on_cuts(network.arcs, units.ground)]] = True
-    if options.use_z or options.use_m:
-        locked[profile_vertices(paths, network.routes, units.ground, options.use_z, options.use_m, workers)] = True
+    if ground.pole:
+        locked[network.arcs.place[locks.on_cuts(network.arcs, ground)]] = True
+    if flags := [flag for flag, wanted in ((HAS_M, options.use_m), (HAS_Z, options.use_z)) if wanted]:
+        budgets = _path_budgets(source, options, vertices or len(xy))
+        locked[profile_vertices(paths, network.routes, ground, flags, budgets, workers)] = True
     if options.fix_boundary:
         locked[network.arcs.place[np.concatenate(outer_edges(paths, network, workers))]] = True
     if polygons and not options.fix_ring_starts:
         network = Network.of(paths, free_ring_starts(network.routes, paths, locked, workers), group, workers)
+        crossings, facing = survey(paths, network, suspects, ground, snap, workers)
 
     workers.stage(0.45)
-    arcs = network.arcs
+    arcs, (pixels, stay) = network.arcs, _pixels(source, network, group, options, grid, workers)
     fixed = locked.take(arcs.place) | arcs.last
-    fixed[arcs.offsets[:-1]] = True
-    pixels = measure_in_pixels(paths, network, group, grid, workers)
-    if polygons and len(pixels):
-        fixed[locks.frame_corners(arcs, network.tree, pixels, *outer_edges(paths, network, workers))] = True
-    if options.resolution is not None:
-        size, metres = options.resolution
-        lengths = edge_lengths(arcs.xy, units.ground if metres else PLANE)
-        pixels = np.maximum(lengths / (units.on_ground(options.resolution) if metres else size), 1e-30)
-        pixels = np.minimum(pixels, 1e30).astype(np.float32)
+    fixed[arcs.offsets[:-1]] = fixed[stay] = True
     bound = _bound(layer, features, network, units, options)
-    return Problem(layer, features, units, group, noding, network, fixed, noding.pinned.take(arcs.place), pixels, bound)
+    return Problem(
+        layer, features, units, group, network, crossings, facing, joined, fixed, pinned.take(arcs.place), pixels, bound
+    )

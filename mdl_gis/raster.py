@@ -168,5 +168,5 @@ def trace(
     polygons = _polygons([shape["coordinates"] for shape, _ in shapes]) if shapes else np.empty(0, object)
     if connectivity == 8:
         polygons = classes.unpinched(polygons)
-    grid = (transform.a, transform.d, transform.b, transform.e)
+    grid = classes.Grid.of(tuple(transform), ranks.shape)
     return Traced(to_wkb(polygons), values[np.array([rank for _, rank in shapes], int)], counts, grid, crs)

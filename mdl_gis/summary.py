@@ -26,8 +26,17 @@ class Summary:
     length_change: float
     #: Vertices that the search dropped and the topology, a bound or a ring's area needed.
     restored: int
-    #: Junctions that missed their edge by a hair.
+    #: Of all lines and rings together.
+    length_before: float
+    length_after: float
+    #: All that the lines with Z rise, in the unit of Z.
+    climb_before: float
+    climb_after: float
+    #: Vertices that were joined to another copy of their border, and the widest gap or overlap that this closed.
     healed: int
+    widest_healed: float
+    #: Features in which rounding closed or removed something that was thinner than a cell.
+    closed: int
     #: Polygon features whose border crosses a border, or whose ring touches itself or has no area.
     defects: int
     #: Features with true curves, which pass through untouched.
@@ -42,17 +51,26 @@ class Summary:
         kept = f" ({self.vertices_after / self.vertices_before:.1%})" if self.vertices_before else ""
         parts = f"{self.model_bits:,.0f} model + {self.noise_bits:,.0f} noise"
         found = ", ".join(f"{size:g} {self.unit}" for size in self.resolutions)
-        return [
+        digits = 0 if self.length_before >= 1000 else 3
+        lengths = f"{self.length_before:,.{digits}f} -> {self.length_after:,.{digits}f} {self.unit}"
+        joined = (
+            f"{self.healed:,} vertices of near-matching borders, at most {self.widest_healed:.3g} {self.unit} apart"
+        )
+        rows = [
             ("Features", f"{self.features:,}" + f" ({self.curves:,} with curves, untouched)" * bool(self.curves)),
             ("Vertices", f"{self.vertices_before:,} -> {self.vertices_after:,}{kept}"),
             ("Bits", f"{self.bits_before:,.0f} -> {self.bits_after:,.0f} ({parts})"),
             ("Resolution", found or "no raster grid"),
             ("Deviation", f"mean {self.mean_deviation:.3g} {self.unit}, largest {self.max_deviation:.4g} {self.unit}"),
             ("Area", f"{round(self.area_change, 5) + 0.0:+.3%}"),
-            ("Length", f"{round(self.length_change, 5) + 0.0:+.3%}"),
+            ("Length", f"{round(self.length_change, 5) + 0.0:+.3%} ({lengths})"),
+            ("Climb", f"{self.climb_before:,.0f} -> {self.climb_after:,.0f}" if self.climb_before else ""),
             ("Restored", f"{self.restored:,} vertices, by the guard"),
-            ("Input defects", f"{self.defects:,} features held, {self.healed:,} junctions healed"),
+            ("Joined", joined if self.healed else "nothing"),
+            ("Rounding", f"{self.closed:,} features lost something thinner than a cell" if self.closed else ""),
+            ("Input defects", f"{self.defects:,} features, left as they are"),
         ]
+        return [(label, text) for label, text in rows if text]
 
     def __repr__(self) -> str:
         return "\n".join(f"{label:<15}{text}" for label, text in self.rows())

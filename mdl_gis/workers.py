@@ -52,7 +52,7 @@ class Workers:
         step, self._done = done - self._done, done
         if self._bar is not None:
             self._bar.update(step)
-        if self._callback is not None and self._callback(done) is False:
+        if self._callback is not None and _is_false(self._callback(done)):
             raise Cancelled("cancelled by the progress callback")
 
     def run(
@@ -110,6 +110,11 @@ class Workers:
             for helper in helpers:
                 helper.result()
         return results
+
+
+def _is_false(answer: Any) -> bool:
+    """A callback that returns nothing, or a count, does not mean to cancel."""
+    return isinstance(answer, (bool, np.bool_)) and not answer
 
 
 def _cores() -> int:

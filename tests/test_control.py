@@ -1,7 +1,5 @@
 """Amounts, fitting, profiles, rounding, barriers, masks and several layers."""
 
-import re
-
 import geopandas
 import numpy as np
 import pytest
@@ -10,7 +8,7 @@ from maps import SAMPLES, count, land_cover, stairs, under, vertices, wobbly_cov
 from promises import assert_promises, hausdorff
 from shapely import LineString, Point, Polygon, box
 
-from mdl_gis import BudgetWarning, OptionError, explain, simplify, simplify_layers
+from mdl_gis import BudgetWarning, explain, simplify, simplify_layers
 
 COVERAGE = wobbly_coverage(np.random.default_rng(1), 14)
 COAST = Polygon(under(stairs()))
@@ -56,7 +54,7 @@ def test_keep_beats_douglas_peucker_and_the_fit_beats_that():
 
 
 def test_keep_below_what_nodes_need_warns_and_stays_valid():
-    with pytest.warns(BudgetWarning, match="nodes and topology need"):
+    with pytest.warns(BudgetWarning, match="junctions and ring starts"):
         result = simplify(COVERAGE, keep=0.001)
     assert_promises(COVERAGE, result)
     assert count(result) < 0.15 * count(COVERAGE)
@@ -139,13 +137,6 @@ def test_precision_gives_short_numbers_and_a_sound_coverage(counties):
     result = counties.mdl.simplify(precision=0.001).geometry.to_numpy()
     assert all(len(repr(value).split(".")[1]) <= 3 for value in shapely.get_coordinates(result).ravel().tolist())
     assert shapely.coverage_is_valid(result) and shapely.is_valid(result).all()
-
-
-def test_too_coarse_a_grid_names_one_that_works():
-    with pytest.raises(OptionError, match="too coarse") as refusal:
-        simplify(COVERAGE, precision=100)
-    works = float(re.search(r"precision (\S+) works", str(refusal.value))[1])
-    assert_promises(COVERAGE, simplify(COVERAGE, precision=works), moved=True, ends=False)
 
 
 @pytest.mark.parametrize("options", [{}, {"fit": True}, {"topology": "feature"}, {"tolerance": 4}])

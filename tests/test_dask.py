@@ -66,7 +66,7 @@ def test_nothing_runs_until_it_is_computed():
         lazy.compute()
 
 
-@pytest.mark.parametrize("options", [{"precision": 1}, {"tolerance": [1, 2]}, {"keep": 7}])
+@pytest.mark.parametrize("options", [{"precision": 1}, {"tolerance": [1, 2]}, {"max_vertices": 7}])
 def test_what_cannot_be_done_in_parts_is_refused_at_once(cover, options):
     with pytest.raises(OptionError):
         in_parts(cover).mdl.simplify(**options)

@@ -53,10 +53,11 @@ def test_traced_contour_with_diagonal_steps_is_a_lattice():
     assert count(simplify(LineString(np.c_[x, np.round(x * 0.37)]))) <= 3
 
 
-def test_short_staircase_uses_the_lattice_that_longer_ones_paid_for():
+def test_short_staircase_borrows_a_lattice_only_where_it_is_beyond_doubt():
     short = LineString(stairs(4, 1, (0, 99)))
     assert simplify(short) == short
-    assert count(simplify([short, LineString(stairs())])[0]) == 2
+    assert simplify([short, LineString(stairs())])[0] == short
+    assert count(simplify([short, LineString(stairs(120))])[0]) == 2
 
 
 def test_field_edge_nearly_along_the_grid_loses_its_long_steps():
@@ -129,7 +130,7 @@ def test_cuts_along_the_antimeridian_and_the_pole_stay():
 
 def test_line_that_jumps_the_antimeridian_keeps_the_jump():
     line = LineString([((x + 180) % 360 - 180, x / 2 - 80) for x in np.arange(170.5, 190)])
-    assert list(simplify(line, crs=4326, tolerance=400).coords) == [
+    assert list(simplify(line, crs=4326, tolerance="4000km").coords) == [
         (170.5, 5.25),
         (179.5, 9.75),
         (-179.5, 10.25),

@@ -8,12 +8,12 @@ import warnings
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, reject, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from maps import MAKERS, land_cover, network, wobbly_coverage
 from promises import assert_promises, hausdorff
 
-from mdl_gis import BudgetWarning, OptionError, simplify
+from mdl_gis import BudgetWarning, explain, simplify
 
 layers = st.builds(lambda make, seed: make(np.random.default_rng(seed)), st.sampled_from(MAKERS), st.integers(0, 9999))
 relative_amounts = st.sampled_from([{}, {"keep": 0.05}, {"keep": 0.5}, {"method": "split", "correlation": 1}])
@@ -31,24 +31,30 @@ extras = st.fixed_dictionaries(
 )
 
 
-def run(layer, **options):
+def explained(layer, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BudgetWarning)
-        try:
-            return simplify(layer, **options)
-        except OptionError as error:
-            assert "too coarse" in str(error)
-            reject()
+        return explain(layer, **options)
+
+
+def run(layer, **options):
+    return explained(layer, **options).geometry
 
 
 @settings(max_examples=250)
 @given(layers, amounts, extras)
 def test_promises_hold(layer, amount, extra):
-    result = run(layer, **amount, **extra)
-    rounded = "precision" in extra
-    assert_promises(layer, result, moved=rounded or "fit" in extra, ends=not rounded and "fix_ring_starts" not in extra)
+    found, rounded = explained(layer, **amount, **extra), "precision" in extra
+    result = found.geometry
+    if found.summary.closed:
+        assert rounded and (shapely.is_valid(result) & ~shapely.is_empty(result))[shapely.is_valid(layer)].all()
+        return
+    joined = run(layer, tolerance=0) if found.summary.healed else layer
+    assert_promises(
+        joined, result, moved=rounded or "fit" in extra, ends=not rounded and "fix_ring_starts" not in extra
+    )
     if bound := amount.get("tolerance", amount.get("max_deviation")):
-        assert hausdorff(layer, result).max() <= bound + 1e-9
+        assert hausdorff(joined, result).max() <= bound + 1e-9
 
 
 @given(st.sampled_from([land_cover, wobbly_coverage]), st.integers(0, 9999), amounts, extras)

@@ -82,9 +82,9 @@ def test_junctions_at_interior_vertices_are_nodes():
     assert {tuple(road[17]), tuple(road[41])} <= vertices(result[0])
 
 
-def test_line_that_ends_between_two_vertices():
+def test_edge_on_which_a_line_ends_stays_and_gains_no_vertex():
     result = simple(LineString(STAIRS), LineString([(10, 25), (17.5, 12)]), at_most=9)
-    assert (17.5, 12) in vertices(result[0])
+    assert {(17, 12), (18, 12)} <= vertices(result[0]) <= set(STAIRS)
 
 
 def test_bridges_stay_crossings_and_never_become_nodes():

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyproj
+import shapely
 
 from .. import classes, features, raster
 from ..errors import MdlError, OptionError
-from ..files import geojson, gpx, styles, writing
+from ..files import formats, geojson, gpx, styles, writing
 from ..files.layer import Layer
 from ..files.source import Selection, Source, locate, read_source, select
 from ..files.target import Target
@@ -64,7 +65,16 @@ def _simplify_and_write(
 
 def layers_to_layers(name: str, selection: Selection, simplifier: Simplifier) -> list[Path]:
     """Returns the files that it wrote, as all routes do."""
-    return _simplify_and_write(read_source(name, selection), name, simplifier)[1]
+    defaults = simplifier.track_defaults() if formats.is_format(Path(name), formats.GPX) else None
+    return _simplify_and_write(read_source(name, selection), name, simplifier, defaults)[1]
+
+
+def _frame_after(grid: classes.Grid, traced: Layer, selection: Selection, crs: Any) -> Any:
+    """The raster's outline, reprojected as its polygons were."""
+    given = dict(zip(selection.arguments, selection.arguments[1:]))
+    move = pyproj.Transformer.from_crs(given.get("-s_srs") or given.get("-a_srs") or traced.crs, crs, always_xy=True)
+    dense = shapely.segmentize(grid.frame, grid.frame.length / 4000)
+    return shapely.transform(dense, lambda xy: np.column_stack(move.transform(*xy.T)))
 
 
 def raster_to_layers(name: str, selection: Selection, tracing: Mapping[str, Any], simplifier: Simplifier) -> list[Path]:
@@ -76,7 +86,7 @@ def raster_to_layers(name: str, selection: Selection, tracing: Mapping[str, Any]
     start = layer.wkb
     # Reprojected polygons are off the raster's grid, and the engine finds where it went.
     moved = "-t_srs" in selection.arguments or (layer.crs != chosen.crs and layer.crs == "EPSG:4326")
-    grid = None if moved else traced.grid
+    grid = classes.Grid(None, _frame_after(traced.grid, whole, selection, layer.crs)) if moved else traced.grid
     (layer,), written = _simplify_and_write(Source([layer]), name, simplifier, classes.DEFAULTS, grid)
     if start is not None and layer.wkb is not None and not selection.filters:
         before = classes.pixel_areas(traced.wkb, traced.grid)
@@ -116,8 +126,8 @@ def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
         if simplifier.given.get(option):
             raise OptionError(f"GPX to GPX only drops track points, and {option} would move them")
     tracks = gpx.Tracks(path, name)
-    outcome = simplifier.run({"tracks": tracks.wkb()}, pyproj.CRS("EPSG:4326"), {}, {"use_z": True, "use_m": True})
+    defaults = {**simplifier.track_defaults(), "use_z": True, "use_m": True}
+    outcome = simplifier.run({"tracks": tracks.wkb()}, pyproj.CRS("EPSG:4326"), {}, defaults)
     with target.staged() as staged:
-        written = tracks.write(staged, np.asarray(outcome.kept))
-    simplifier.summary.unwritten = len(outcome.kept) - written
+        tracks.write(staged, np.asarray(outcome.kept))
     return [target.path]

@@ -77,13 +77,18 @@ class Simplifier:
         self.given, self.target = given, target
         self.summary = Summary()
 
+    def track_defaults(self) -> dict[str, Any]:
+        """GPS tracks cross by chance, so they are free, unless an option asks for a topology."""
+        self.summary.tracks = True
+        return {} if self.given.keys() & {"by", "snap"} else {"topology": "none"}
+
     def _precision(self, crs: Any) -> Any:
         """What the format will round to, so that the engine does it first, under the guard."""
         asked = self.given.get("precision")
         grid = formats.rounding(self.target.driver, self.target.layer_options, bool(crs and crs.is_geographic))
         if grid is None or asked is None:
             return asked or grid
-        size, metres = SPECS["precision"].parse("precision", asked)
+        size, metres, _ = SPECS["precision"].parse("precision", asked)
         if metres or round(size / grid) < 1 or abs(size / grid - round(size / grid)) > 1e-6:
             raise OptionError(f"{self.target.driver} rounds to {grid:g} here, so precision must be a multiple of that")
         return asked

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 #: A label image has thousands. `--json` lists them all.
 _MOST_CLASS_LINES = 50
+_LARGEST = "max_deviation", "widest_healed"
+_SUMMED = "length_before", "length_after", "climb_before", "climb_after"
 
 
 def _size(count: int) -> str:
@@ -30,6 +32,16 @@ def _length(value: float, unit: str) -> str:
 def _finite(value: Any) -> Any:
     """JSON has no NaN."""
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _of_tracks(record: dict[str, Any]) -> list[str]:
+    before, after, unit = record["length_before"], record["length_after"], record["unit"]
+    if unit == "m":
+        before, after, unit = before / 1000, after / 1000, "km"
+    parts = [f"distance {before:,.2f} -> {after:,.2f} {unit}"]
+    if record["climb_before"]:
+        parts.append(f"climb {record['climb_before']:,.0f} -> {record['climb_after']:,.0f} m")
+    return parts
 
 
 class Group(NamedTuple):
@@ -53,8 +65,8 @@ class Summary:
     bytes_after: int = 0
     classes: list[ClassArea] = field(default_factory=list)
     hint: str | None = None
-    #: Vertices that the engine put in at junctions and the file does not have.
-    unwritten: int = 0
+    #: Whether the source is GPS tracks, whose distance and climb are of interest.
+    tracks: bool = False
     #: All that is known of a partitioned dataset, which has no groups.
     counts: dict[str, int] = field(default_factory=dict)
 
@@ -64,9 +76,8 @@ class Summary:
             {"layers": names, **{key: _finite(value) for key, value in asdict(outcome.summary).items()}}
             for names, _, outcome in self.groups
         ]
-        counted = ("features", "vertices_before", "vertices_after", "restored", "healed", "defects", "curves")
+        counted = ("features", "vertices_before", "vertices_after", "restored", "healed", "closed", "defects", "curves")
         totals = {key: sum(group[key] for group in groups) for key in counted}
-        totals["vertices_after"] -= self.unwritten
         unit = max(groups, key=lambda group: group["vertices_before"])["unit"] if groups else None
         alike = [group for group in groups if group["unit"] == unit]
         if self.counts:
@@ -76,7 +87,8 @@ class Summary:
             "bytes_before": self.bytes_before,
             "bytes_after": self.bytes_after,
             "resolutions": [size for group in alike for size in group["resolutions"]],
-            "max_deviation": max((group["max_deviation"] or 0.0 for group in alike), default=0.0),
+            **{key: max((group[key] or 0.0 for group in alike), default=0.0) for key in _LARGEST},
+            **{key: sum(group[key] or 0.0 for group in alike) for key in _SUMMED},
             "unit": unit,
             "groups": groups,
             "classes": [row._asdict() for row in self.classes],
@@ -96,8 +108,11 @@ class Summary:
             for group in groups:
                 largest[group["unit"]] = max(largest.get(group["unit"], 0.0), group["max_deviation"] or 0.0)
             parts.append("largest deviation " + " and ".join(_length(size, unit) for unit, size in largest.items()))
-            parts.append(f"{record['defects']:,} defects held")
-        for key, words in (("healed", "borders healed"), ("curves", "curves untouched")):
+            parts.extend(_of_tracks(record) if self.tracks else [f"{record['defects']:,} defects held"])
+        if record.get("healed"):
+            widest = _length(record["widest_healed"], record["unit"])
+            parts.append(f"{record['healed']:,} border vertices joined across at most {widest}")
+        for key, words in (("closed", "features lost a sliver to rounding"), ("curves", "curves untouched")):
             if record.get(key):
                 parts.append(f"{record[key]:,} {words}")
         rows = [str(row) for row in self.classes[:_MOST_CLASS_LINES]]

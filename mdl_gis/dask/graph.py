@@ -9,6 +9,8 @@ import numpy as np
 from dask import delayed
 
 from ..errors import MdlError, OptionError
+from ..geometry.ground import Units, refuse_absurd_degrees
+from ..geometry.wkb import Wkb
 from ..options import PER_FEATURE, Options
 from . import partitions, tiles, work
 
@@ -25,11 +27,24 @@ def job_of(given: dict[str, Any], columns: Any, count: int) -> work.Job:
         listed = value is not None and np.ndim(getattr(value, "value", value)) and name not in named
         if listed and not (name == "mask" and value.dtype == object):
             raise OptionError(f"with Dask, {name} for each feature must be the name of a column")
-    if options.precision is not None or not options.fix_ring_starts or options.progress:
-        raise OptionError("with Dask, precision, fix_ring_starts=False and progress are not available")
+    if options.precision is not None or not options.fix_ring_starts or options.max_vertices or options.progress:
+        raise OptionError("with Dask, precision, max_vertices, fix_ring_starts=False and progress are not available")
     if count > MOST_PARTITIONS:
         raise MdlError(f"{count:,} partitions are more than {MOST_PARTITIONS:,}: use fewer and larger ones")
-    return work.Job({"threads": 1, **given}, named)
+    return work.Job({"threads": 1, **given}, named, options.keep or 0)
+
+
+def _tiling(samples: list[np.ndarray], job: work.Job) -> tiles.Tiling:
+    """This is the first task to see the whole layer's extent, so lengths are checked against it here."""
+    options = Options.parse({name: value for name, value in job.given.items() if name not in job.columns})
+    xy = np.concatenate(samples)[:, :2]
+    refuse_absurd_degrees(options, Units.of(options.crs, xy), xy)
+    return tiles.plan(samples, len(samples), options.fit)
+
+
+def _rebuilt(packed: partitions.Arrays, kept: list[partitions.Arrays], _checked: None) -> Wkb:
+    """Dask runs only what a result depends on, so this takes the check of the total too."""
+    return partitions.rebuilt(packed, kept)
 
 
 def simplified(
@@ -37,14 +52,14 @@ def simplified(
 ) -> list[Any]:
     """For each delayed pack, the delayed `finish(wkb, extra)`, where `wkb` is its new geometry."""
     count, shared = len(packs), delayed(job, traverse=False)  # One copy of any barriers, and not one in each task.
-    tiling = delayed(tiles.plan)(list(samples), count, bool(job.given.get("fit")))
+    tiling = delayed(_tiling)(list(samples), shared)
     pieces = [tuple(delayed(partitions.deal, nout=count)(packed, tiling)) for packed in packs]
     inputs = [([dealt[tile] for dealt in pieces], tiling, tile, shared) for tile in range(count)]
-    targets = None
-    if job.given.get("keep") is not None:
-        targets = delayed(work.share_out)([delayed(work.demand)(*tile) for tile in inputs], shared)
-    solved = [tuple(delayed(work.solve_tile, nout=count)(*tile, targets)) for tile in inputs]
+    demands = [delayed(work.demand)(*tile) for tile in inputs]
+    budgets = delayed(work.share_out)(demands, shared) if job.keep else None
+    *kept, counts = zip(*(delayed(work.solve_tile, nout=count + 1)(*tile, budgets) for tile in inputs))
+    checked = delayed(work.check_total)(demands, list(counts), shared) if job.keep else None
     return [
-        delayed(finish)(delayed(partitions.rebuilt)(packed, [kept[number] for kept in solved]), extra)
-        for number, (packed, extra) in enumerate(zip(packs, extras))
+        delayed(finish)(delayed(_rebuilt)(packed, list(pieces), checked), extra)
+        for packed, pieces, extra in zip(packs, kept, extras)
     ]

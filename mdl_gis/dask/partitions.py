@@ -44,9 +44,8 @@ def rebuilt(packed: Arrays, kept: list[Arrays]) -> Wkb:
     """The geometry again, with the vertices that the tiles kept."""
     wkb, workers = Wkb(packed["data"], packed["offsets"]), Workers(1)
     layer = flatten(wkb, len(wkb), workers)
-    origin, xy, home = (np.concatenate([piece[name] for piece in kept]) for name in ("origin", "xy", "home"))
+    origin, xy, along = (np.concatenate([piece[name] for piece in kept]) for name in ("origin", "xy", "along"))
     before = np.where(origin < 0, ~origin, origin)
-    along = abs(home - layer.paths.xy[before]).sum(axis=1)
     order = np.lexsort((along, before))
     offsets = before[order].searchsorted(layer.paths.offsets)
     return rebuild(layer, Selection(offsets, origin[order], order.astype(np.int32), xy), len(wkb), workers)[0]

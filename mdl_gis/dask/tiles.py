@@ -27,6 +27,8 @@ class Tiling(NamedTuple):
     margins: np.ndarray
     #: A little more than the margins, for borders that run a hair outside them.
     reach: np.ndarray
+    #: About how many the layer has.
+    vertices: int
 
 
 def _halve(sample: np.ndarray, box: np.ndarray, count: int) -> list[np.ndarray]:
@@ -50,7 +52,7 @@ def plan(samples: list[np.ndarray], count: int, fit: bool) -> Tiling:
     if fit:  # An arc that crosses a seam whole is not fitted, so only short ones should.
         share = min(share, 3 * _LEAST_MARGIN)
     margin = np.tile(within[:, 2:] - within[:, :2], 2) * [-1, -1, 1, 1] * max(share, _LEAST_MARGIN)
-    return Tiling(cores, cores + margin, cores + 1.05 * margin)
+    return Tiling(cores, cores + margin, cores + 1.05 * margin, int(sample[:, 2].sum()))
 
 
 def meets(boxes: np.ndarray, other: np.ndarray) -> Any:

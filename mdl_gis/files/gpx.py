@@ -90,10 +90,9 @@ class Tracks:
             blobs.append(head + points.tobytes())
         return Wkb.from_list(blobs)
 
-    def write(self, path: Path, kept: np.ndarray) -> int:
-        """Write the file with only these points, counted through all its segments. Returns how many that is."""
+    def write(self, path: Path, kept: np.ndarray) -> None:
+        """Write the file with only these points, counted through all its segments."""
         dropped = np.setdiff1d(np.arange(len(self._starts)), kept)
         starts, stops = (np.array(places, int)[dropped].tolist() for places in (self._starts, self._stops))
         pieces = (self._bytes[start:stop] for start, stop in zip([0, *stops], [*starts, len(self._bytes)]))
         path.write_bytes(b"".join(pieces))
-        return len(self._starts) - len(dropped)

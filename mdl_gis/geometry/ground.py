@@ -10,9 +10,11 @@ import numpy as np
 
 from ..compiler import inlined
 from ..errors import OptionError
-from ..options import Distance
+from ..options import LENGTHS, Distance, Options
 
 _ROWS = 3600
+#: A plain length in lon/lat is absurd from this many degrees on, if it also passes this share of the layer's extent.
+_ABSURD_DEGREES, _ABSURD_SHARE = 0.5, 0.25
 
 
 class Ground(NamedTuple):
@@ -92,10 +94,26 @@ class Units(NamedTuple):
         return distance.value / self.metres
 
 
+def refuse_absurd_degrees(options: Options, units: Units, xy: np.ndarray) -> None:
+    """`tolerance=10` on a city in lon/lat is a slip for metres. `xy` is the layer, or a sample of it."""
+    for name in LENGTHS if units.ground.pole and len(xy) else ():
+        length = getattr(options, name)
+        if length is not None and not length.metres and (value := np.max(length.value)) >= _ABSURD_DEGREES:
+            extent = np.ptp(xy, axis=0).max()
+            if value > _ABSURD_SHARE * extent > 0:
+                cause = f"{name} {value:g} is in degrees here, and the whole layer spans {extent:.3g}"
+                raise OptionError(f'{cause}: for metres, give "{value:g}m"')
+
+
 def scales(ground: Ground, y: np.ndarray) -> np.ndarray:
     """`scale_at` for many latitudes, as rows."""
     rows = np.linspace(-ground.pole, ground.pole, len(ground.table))
     return np.column_stack([np.interp(y, rows, column) for column in ground.table.T])
+
+
+def distances(a: np.ndarray, b: np.ndarray, ground: Ground) -> np.ndarray:
+    """Between rows of points that lie near each other."""
+    return np.hypot(*((b - a) * scales(ground, (a[:, 1] + b[:, 1]) / 2)).T)
 
 
 def edge_lengths(xy: np.ndarray, ground: Ground) -> np.ndarray:

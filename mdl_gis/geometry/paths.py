@@ -67,6 +67,13 @@ def byte_of(paths: Paths, path: int, vertex: int) -> int:
     return paths.at[path] + (vertex - paths.offsets[path]) * width_of(paths.dimensions[path])
 
 
+def values_at(paths: Paths, path: np.ndarray, vertex: np.ndarray, flag: int) -> np.ndarray:
+    """Z or M, as `flag` says, of source vertices whose paths have it."""
+    both = paths.dimensions[path] == HAS_Z | HAS_M
+    at = paths.at[path] + (vertex - paths.offsets[path]) * np.where(both, 32, 24)
+    return paths.doubles[at + np.where(both & (flag == HAS_M), 24, 16)]
+
+
 @inlined
 def _integer(data: np.ndarray, at: int) -> int:
     return data[at] + data[at + 1] * 256 + data[at + 2] * 65536 + data[at + 3] * 16777216

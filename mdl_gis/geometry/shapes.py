@@ -35,8 +35,8 @@ def to_wkb(geometries: np.ndarray) -> Wkb:
     return Wkb.from_list(shapely.to_wkb(geometries, flavor="iso", byte_order=1).tolist())
 
 
-def from_wkb(wkb: Wkb, rows: Any = slice(None)) -> np.ndarray:
-    return shapely.from_wkb(np.array(wkb.to_list(rows), object))
+def from_wkb(wkb: Wkb, rows: Any = slice(None), on_invalid: str = "raise") -> np.ndarray:
+    return shapely.from_wkb(np.array(wkb.to_list(rows), object), on_invalid=on_invalid)
 
 
 def updated(source: np.ndarray, wkb: Wkb, changed: np.ndarray) -> np.ndarray:
@@ -45,7 +45,9 @@ def updated(source: np.ndarray, wkb: Wkb, changed: np.ndarray) -> np.ndarray:
     old, new = source[rows], from_wkb(wkb, rows)
     types = shapely.get_type_id(old)
     if np.count_nonzero(rings := types == _RING):
-        new[rings] = shapely.get_exterior_ring(new[rings])
+        # Rounding may have cut a ring in two.
+        whole = shapely.get_exterior_ring(new[rings])
+        new[rings] = np.where(shapely.is_missing(whole), shapely.boundary(new[rings]), whole)
     if np.count_nonzero(nested := types == _COLLECTION) and _holds_ring(old[nested]):
         new[nested] = [_with_rings(*pair) for pair in zip(old[nested], new[nested])]
     if np.count_nonzero(srid := shapely.get_srid(old)):

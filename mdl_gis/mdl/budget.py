@@ -2,18 +2,20 @@
 
 The price comes from a sample, and is aimed a little high. What the search and the guard leave of the budget goes to
 the best single splits, so the count is met from just below.
+
+Nodes, islets and the topology may take the whole budget. The shapes then still get a reserve on top of it, unless
+what that would buy is too small to see.
 """
 
 from __future__ import annotations
 
 import math
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import BudgetWarning
-from ..geometry.ground import edge_lengths
+from ..geometry.ground import edge_lengths, scales
 from ..topology.arcs import owners_of
 from ..workers import Workers
 from .gains import best_splits
@@ -25,6 +27,46 @@ _SAMPLE_SLOTS = 12_000
 _AIM, _SLACK = 0.97, 0.001
 #: Vertices go with about the cube root of one over the price: between a smooth curve's fifth and noise's first.
 _EXPONENT = 3.0
+#: The share of the budget that is reserved for the shapes.
+_RESERVE = 1 / 3
+#: A vertex can be seen if it saves the cube of this share of the map's size: about a pixel on a screen.
+_VISIBLE = 1e-3
+
+
+class Extent(NamedTuple):
+    """What a budget is measured by. The parts of a layer add up."""
+
+    vertices: int
+    #: Those that a mask holds.
+    masked: int
+    squared_size: float
+
+
+class Budget(NamedTuple):
+    target: int
+    #: The search may choose this many vertices whatever else is needed, but none that saves less than `visible`.
+    reserve: int = 0
+    visible: float = 0.0
+
+    @classmethod
+    def of(cls, keep: float, extent: Extent, bounded: bool) -> Budget:
+        """A share is of the vertices that are open to change. With a bound, the user has said what is faithful."""
+        vertices, masked, squared = extent
+        target = int(keep if keep > 1 else masked + keep * (vertices - masked) + 1e-9)
+        if bounded:
+            return cls(target)
+        return cls(target, int(_RESERVE * max(target - masked, 0)), (_VISIBLE * math.sqrt(squared)) ** 3)
+
+
+def squared_size(goal: Goal, own: np.ndarray) -> float:
+    """The map's size, squared: the sum over the boxes of the `own` arcs, so that empty space does not count."""
+    low, high = (extreme.reduceat(goal.xy, goal.offsets[:-1])[own] for extreme in (np.minimum, np.maximum))
+    return float((((high - low) * scales(goal.ground, (low[:, 1] + high[:, 1]) / 2)) ** 2).sum())
+
+
+def first_price(step: float | np.ndarray) -> float | np.ndarray:
+    """A guess at the price that keeps a vertex for each `step` of length."""
+    return 0.002 * step**3 + 1e-200
 
 
 def _sample(goal: Goal, spans: np.ndarray, share: float) -> np.ndarray:
@@ -52,7 +94,7 @@ class _Trial:
         self._weight, self._workers = weight[slots] * ~self._ends, workers
         step = float(np.median(edge_lengths(self._goal.xy, goal.ground)[~self._ends]))
         #: A first guess at the price for `share`.
-        self.price = 0.002 * (step / share) ** 3 + 1e-200
+        self.price = float(first_price(step / share))
 
     def share_at(self, price: float) -> float:
         kept = self._weight[search(self._goal._replace(price=price), self._ends, self._workers)].sum()
@@ -90,7 +132,7 @@ def _price(trial: _Trial, share: float) -> float:
     return price
 
 
-def _top_up(
+def top_up(
     goal: Goal, keep: np.ndarray, weight: np.ndarray, target: int, settle: Callable[..., None], workers: Workers
 ) -> np.ndarray:
     boldness, count = 1.0, weight[keep].sum()
@@ -98,7 +140,7 @@ def _top_up(
         room = target - count
         if room <= _SLACK * target or boldness < 0.05:
             break
-        slot, gain, _ = best_splits(goal, spans_between(keep.nonzero()[0]), workers)
+        slot, gain, *_ = best_splits(goal, spans_between(keep.nonzero()[0]), workers)
         affordable = np.flatnonzero(weight[slot] <= room * boldness)
         if not len(affordable):
             break
@@ -118,58 +160,45 @@ def _top_up(
     return keep
 
 
-def least(goal: Goal, fixed: np.ndarray, mend: Callable[[np.ndarray], None], workers: Workers) -> np.ndarray:
-    """What nodes, topology and the bound need, whatever the budget."""
-    keep = search(goal._replace(kind=COUNT), fixed, workers) if len(goal.bound) else fixed.copy()
-    mend(keep)
-    return keep
-
-
-def allowance(share: float, source: int, masked: int) -> int:
-    """The share is of the vertices that are open to change: what a mask holds is counted whole."""
-    return masked + math.floor(share * (source - masked) + 1e-9)
-
-
-def warn_of_excess(target: int, count: int, bounded: bool) -> None:
-    needs = "nodes, topology and max_deviation" if bounded else "nodes and topology"
-    warnings.warn(f"keep allows {target:,} vertices, but {needs} need {count:,}", BudgetWarning, stacklevel=2)
+def least(goal: Goal, fixed: np.ndarray, workers: Workers) -> np.ndarray:
+    """What nodes and the bound need, whatever the budget."""
+    return search(goal._replace(kind=COUNT), fixed, workers) if len(goal.bound) else fixed.copy()
 
 
 def spend(
     goal: Goal,
     fixed: np.ndarray,
     weight: np.ndarray,
-    target: int,
-    mends: Sequence[Callable[[np.ndarray], None]],
+    budget: Budget,
+    mend: Callable[[np.ndarray], None],
     workers: Workers,
-) -> np.ndarray:
-    """Keep slots whose `weight` adds up to just under `target`.
+) -> tuple[np.ndarray, int]:
+    """Slots to keep, and the `weight` to top them up to. That is more than the target if the map needs more.
 
-    Each of `mends` restores, in place, what a selection needs besides. The first that the budget allows is used.
+    `mend` restores, in place, what a selection needs besides.
     """
-    settle, nodes, total = mends[-1], int(weight[fixed].sum()), int(weight.sum())
-    if target >= total:
-        return np.ones(len(fixed), bool)
-
-    share = _AIM * (target - nodes) / max(total - nodes, 1)
-    price = _price(_Trial(goal, fixed, weight, share, workers), share) if share > 0 else 0.0
-    for mend in mends:
-        floor, trial_price = None, price
-        for _ in range(5 if price else 0):
-            keep = search(goal._replace(price=trial_price), fixed, workers)
-            mend(keep)
-            count = weight[keep].sum()
-            if count <= target:
-                return _top_up(goal, keep, weight, target, settle, workers)
-            base = nodes
-            if count - nodes > 1.1 * (target - nodes) or trial_price > price:
-                floor = least(goal, fixed, mend, workers) if floor is None else floor
-                if (base := weight[floor].sum()) >= target:
-                    break
-            trial_price *= min(((count - base) / (_AIM * (target - base))) ** (_EXPONENT + 1), 1e3)
-        floor = least(goal, fixed, mend, workers) if floor is None else floor
-        if weight[floor].sum() <= target:
-            return _top_up(goal, floor, weight, target, settle, workers)
-    assert floor is not None
-    warn_of_excess(target, weight[floor].sum(), len(goal.bound) > 0)
-    return floor
+    (target, reserve, visible), bare = budget, least(goal, fixed, workers)
+    nodes, needed, total = (int(weight[slots].sum()) for slots in (fixed, bare, slice(None)))
+    price, wanted = 0.0, max(target - needed, reserve)
+    if wanted > 0 and total > needed:
+        share = min(_AIM * (needed + wanted - nodes) / (total - nodes), _AIM)
+        price = _price(_Trial(goal, fixed, weight, share, workers), share)
+        price = max(price, visible) if target - needed < reserve else price
+    for _ in range(8 if price else 0):
+        keep = search(goal._replace(price=price), fixed, workers)
+        chosen = int(weight[keep].sum()) - needed
+        mend(keep)
+        count = int(weight[keep].sum())
+        if count <= target:
+            return keep, target
+        if chosen <= reserve and price >= visible:
+            return keep, count + (reserve - chosen if price > visible else 0)
+        room = target - (count - chosen)
+        if max(room, reserve) <= 0:
+            break
+        if chosen > max(room, reserve):
+            price *= min((chosen / (_AIM * max(room, reserve))) ** (_EXPONENT + 1), 1e3)
+        price = max(price, visible) if room < reserve else price
+    mend(bare)
+    count = int(weight[bare].sum())
+    return bare, target if count + reserve <= target else count + reserve

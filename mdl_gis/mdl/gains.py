@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,33 @@ from .spans import (
     scale_of,
     squared_error,
 )
+
+
+class Splits(NamedTuple):
+    """Columns, with a row for each shortcut."""
+
+    #: The best slot to restore, and the squared error that this saves.
+    slot: np.ndarray
+    gain: np.ndarray
+    #: Whether the shortcut changes an area, and the area that it moves to the other side, left and right together.
+    changes_area: np.ndarray
+    swept: np.ndarray
+
+
+@inner
+def _swept(goal: Goal, work: np.ndarray, count: int) -> float:
+    kx, ky = scale_of(goal, COUNT, work, count // 2)
+    dx, dy = (work[count, X] - work[0, X]) * kx, (work[count, Y] - work[0, Y]) * ky
+    dx = dx if dx * dx + dy * dy > 0.0 else 1.0
+    left = right = along = across = 0.0
+    for k in range(1, count + 1):
+        x, y = (work[k, X] - work[0, X]) * kx, (work[k, Y] - work[0, Y]) * ky
+        step, offset = x * dx + y * dy - along, y * dx - x * dy
+        height = abs(across) + abs(offset) + 1e-300
+        left += step * (max(across, 0.0) + max(offset, 0.0)) ** 2 / height
+        right += step * (min(across, 0.0) + min(offset, 0.0)) ** 2 / height
+        along, across = along + step, offset
+    return (abs(left) + abs(right)) / (2 * (dx * dx + dy * dy))
 
 
 @inner
@@ -51,11 +79,18 @@ def _split(goal: Goal, spans: np.ndarray, out: np.ndarray, work: np.ndarray, sta
             area -= (work[k, Y] - work[0, Y]) * (work[k + 1, X] - work[0, X])
         chord = (work[count, X] - work[0, X]) ** 2 + (work[count, Y] - work[0, Y]) ** 2
         out[span, 0], out[span, 1] = first + choice, work[count, BEST] - least
-        out[span, 2] = abs(area) / chord if chord > 0.0 else 1.0
+        out[span, 2], out[span, 3] = abs(area) / chord if chord > 0.0 else 1.0, _swept(goal, work, count)
 
 
-def best_splits(goal: Goal, spans: np.ndarray, workers: Workers) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each shortcut: that slot, the squared error that it saves, and whether the shortcut changes an area."""
-    out = np.empty((len(spans), 3))
+def best_splits(goal: Goal, spans: np.ndarray, workers: Workers) -> Splits:
+    out = np.empty((len(spans), 4))
     over_spans(_split, spans, workers, goal, spans, out)
-    return out[:, 0].astype(np.int64), out[:, 1], out[:, 2] > 1e-5
+    return Splits(out[:, 0].astype(np.int64), out[:, 1], out[:, 2] > 1e-5, out[:, 3])
+
+
+def within_room(owner: np.ndarray, gain: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """Which splits their owners can afford: each takes its best third, since a split may open a better one."""
+    order = np.lexsort((-gain, owner))
+    rank = np.empty(len(order), np.int64)
+    rank[order] = np.arange(len(order)) - owner[order].searchsorted(owner[order])
+    return rank < np.minimum(room[owner], np.maximum(np.bincount(owner)[owner] // 3, 1))

@@ -1,9 +1,10 @@
 """Choose each stretch's model: steps on a pixel lattice, or free vertices.
 
 A leg is a straight run of edges, and a staircase is a run of legs in a lattice's directions. A staircase pays for
-its own lattice if whole numbers of pixels describe its legs more briefly than free lengths do. A short one cannot,
-but may use at no charge a lattice that longer ones have paid for. A lattice is two pixel vectors, so it may be
-rotated, sheared or not square, and it is fitted anew every hundred legs, so it may drift as a reprojected one does.
+its own lattice if whole numbers of pixels describe its legs more briefly than free lengths do, and if it has more
+steps of one pixel than anyone would draw. Others may use that lattice at no charge: a short one only if the layer
+leaves no doubt that it was a raster. A lattice is two pixel vectors, so it may be rotated, sheared or not square, and
+it is fitted anew every hundred legs, so it may drift as a reprojected one does.
 """
 
 from __future__ import annotations
@@ -17,18 +18,27 @@ from ..compiler import inlined, inner, kernel
 from ..geometry.ground import Ground, scale_at
 from ..geometry.paths import Paths
 from ..topology.arcs import Arcs, Uses, edge_after
+from ..topology.boxtree import OBSTACLES
 from ..topology.network import Network
 from ..topology.routes import Routes
 from ..workers import Workers
 
 #: What a square lattice costs to state, what a second pixel size adds, and what a leg that does not fit costs.
 LATTICE_BITS, ASPECT_BITS, MISFIT_BITS = 52.0, 12.0, 6.0
-_FEWEST_LEGS, _BLOCK, _MOST_LEGS = 12, 96, 144
+_BLOCK, _MOST_LEGS = 96, 144
+#: Floor plans, terraces and walks through a grid of streets seldom have more than ten steps in a row.
+_FEWEST_STEPS = 11
+#: A layer is surely a raster if the staircases that pay have this many steps, and this share of its edges as legs.
+_SURE_STEPS, _SURE_SHARE = 4 * _FEWEST_STEPS, 0.02
+#: The cosine beyond which legs of one length are hexagons or a zigzag, and not a sheared raster's diagonal.
+_OBLIQUE = 0.3
 _MOST_KNOWN = 8
 _PARALLEL = 0.025
 #: The most that a pixel's sides may differ: a square of degrees at 85° of latitude.
 _LONGEST_PIXEL = 12.3
 _DX, _DY, _START = range(3)
+#: The columns of a lattice that was found, after its pixel vectors.
+_SAVED, _PATH, _STEPS, _LEGS = range(4, 8)
 
 Lattice = tuple[float, float, float, float]
 
@@ -37,11 +47,13 @@ class _Scan(NamedTuple):
     #: Lattices that are paid for: pixel vectors, in rows `known_start[g]` to `known_start[g + 1]` for group `g`.
     known: np.ndarray
     known_start: np.ndarray
+    #: For each group, whether short staircases may use them too.
+    sure: np.ndarray
     group: np.ndarray
     #: Paths to look at. The first scan leaves it set for those that have a staircase too short to pay.
     pending: np.ndarray
     pixels: np.ndarray
-    #: Rows of pixel vectors, bits saved, and path.
+    #: A row for each staircase that pays.
     found: np.ndarray
     legs: np.ndarray
 
@@ -117,6 +129,8 @@ def _estimate(legs: np.ndarray, count: int, alternating: bool) -> tuple[Lattice,
     # A comb whose legs repeat two lengths is no evidence of a grid: "the same again" would code it more briefly.
     if max(u, v) >= _LONGEST_PIXEL * min(u, v) or (alternating and not (climbs or u_varied or v_varied)):
         return best, most
+    if abs(ux * vx + uy * vy) > _OBLIQUE * u * v and not (u_varied or v_varied):
+        return best, most
     for parts in range(1, 5):
         side = min(u, v) / parts
         lattice, cost = (ux * side / u, uy * side / u, vx * side / v, vy * side / v), LATTICE_BITS + 4 * (parts - 1)
@@ -143,6 +157,18 @@ def _climbs(legs: np.ndarray, count: int) -> bool:
 
 
 @inner
+def _steps(legs: np.ndarray, count: int, lattice: Lattice) -> int:
+    """Legs of one pixel after which the line goes on as before, along the axis that has more of them."""
+    along_u = along_v = 0
+    for leg in range(1, count - 1):
+        a, b = _in_pixels(lattice, legs[leg, _DX], legs[leg, _DY])
+        goes_on = legs[leg - 1, _DX] * legs[leg + 1, _DX] + legs[leg - 1, _DY] * legs[leg + 1, _DY] > 0.0
+        if goes_on and _whole_steps(a, b) == 1.0:
+            along_u, along_v = along_u + (a > 0.5), along_v + (b > 0.5)
+    return max(along_u, along_v)
+
+
+@inner
 def _judge(xy: np.ndarray, routes: Routes, s: _Scan, path: int, count: int, alternating: bool, found: int) -> int:
     """Find this staircase's lattice, if any, and note each edge's length in its pixels."""
     legs, lattice, saved = s.legs, (1.0, 0.0, 0.0, 1.0), 0.0
@@ -155,17 +181,19 @@ def _judge(xy: np.ndarray, routes: Routes, s: _Scan, path: int, count: int, alte
             bits = _saving(legs, count, candidate, 1e4)
             if bits > saved + 1e-6:
                 lattice, saved = candidate, bits
-        if saved < 0.0:
+        if saved < 0.0 or not (s.sure[group] or _steps(legs, count, lattice) >= _FEWEST_STEPS):
             return found
     else:
-        if count >= _FEWEST_LEGS:
+        if count >= 2 * _FEWEST_STEPS:
             lattice, saved = _estimate(legs, count, alternating)
-        if saved <= 0.0:
+        evidence = _steps(legs, count, lattice) if saved > 0.0 else 0
+        if evidence < _FEWEST_STEPS:
             s.pending[path] = True
             return found
         for column in range(4):
             s.found[found, column] = lattice[column]
-        s.found[found, 4], s.found[found, 5] = saved, path
+        s.found[found, _SAVED], s.found[found, _PATH] = saved, path
+        s.found[found, _STEPS], s.found[found, _LEGS] = evidence, count
         found += 1
     for leg in range(count):
         dx, dy = legs[leg, _DX], legs[leg, _DY]
@@ -274,14 +302,13 @@ def largest_pixels(arcs: Arcs, pixels: np.ndarray, ground: Ground, workers: Work
     return sizes
 
 
-def _commonest(found: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each group's best few lattices that differ from one another, and the row at which each group starts."""
+def _commonest(found: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The best few different lattices of each of `count` groups, and the row at which each group starts."""
     u, v = found[:, 0] + 1j * found[:, 1], found[:, 2] + 1j * found[:, 3]
     swap = abs(u.real) * abs(v) < abs(v.real) * abs(u) * (1 - 1e-6)
     u, v = np.where(swap, v, u), np.where(swap, u, v)
     u, v = np.where(u.real < 0, -u, u), np.where(v.imag < 0, -v, v)
-    groups = group[found[:, 5].astype(np.int64)] if len(group) else np.ones(len(found), np.int32)
-    rows = np.lexsort((v.real, v.imag, u.imag, u.real, -found[:, 4].round(4), groups))
+    rows = np.lexsort((v.real, v.imag, u.imag, u.real, -found[:, _SAVED].round(4), groups))
     chosen: list[np.ndarray] = []
     while len(rows) and len(chosen) < _MOST_KNOWN:
         leads = np.diff(groups[rows], prepend=-1) != 0
@@ -291,7 +318,7 @@ def _commonest(found: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.nda
     rows = np.concatenate(chosen)
     rows = rows[groups[rows].argsort(kind="stable")]
     known = np.column_stack([u[rows].real, u[rows].imag, v[rows].real, v[rows].imag])
-    return known, groups[rows].searchsorted(np.arange(group.max(initial=1) + 2))
+    return known, groups[rows].searchsorted(np.arange(count + 1))
 
 
 def measure_in_pixels(
@@ -299,23 +326,29 @@ def measure_in_pixels(
 ) -> np.ndarray:
     """Each edge's length in pixels, or 0 where its vertices are free. Empty if there is no lattice at all."""
     routes, groups = network.routes, np.empty(0, np.int32) if group is None else group
-    pending = np.ones(len(paths.kind), bool) if group is None else group > 0
+    pending = np.ones(len(paths.kind), bool) if group is None else group != OBSTACLES
     along_routes = np.zeros(len(routes.place), np.float32)
 
-    def scan(known: np.ndarray, known_start: np.ndarray, start: int, stop: int) -> np.ndarray:
-        found = np.empty(((routes.offsets[stop] - routes.offsets[start]) // (_FEWEST_LEGS - 1) + 1, 6))
-        state = _Scan(known, known_start, groups, pending, along_routes, found, np.empty((_MOST_LEGS + 1, 3)))
+    def scan(known: np.ndarray, known_start: np.ndarray, sure: np.ndarray, start: int, stop: int) -> np.ndarray:
+        found = np.empty(((routes.offsets[stop] - routes.offsets[start]) // (2 * _FEWEST_STEPS - 1) + 1, _LEGS + 1))
+        state = _Scan(known, known_start, sure, groups, pending, along_routes, found, np.empty((_MOST_LEGS + 1, 3)))
         return found[: _scan(paths.xy, routes, state, start, stop)]
 
+    of_path = np.ones(len(paths.kind), np.int32) if group is None else group
+    edges = np.bincount(of_path, np.diff(routes.offsets))
     if grid is None:
-        found = np.concatenate(workers.run(scan, routes.offsets, np.empty((0, 4)), np.empty(0, np.int64)))
+        nothing_known = np.empty((0, 4)), np.empty(0, np.int64), np.empty(0, bool)
+        found = np.concatenate(workers.run(scan, routes.offsets, *nothing_known))
         if not len(found):
             return along_routes[:0]
+        owner = of_path[found[:, _PATH].astype(np.int64)]
+        steps, legs = (np.bincount(owner, found[:, column], len(edges)) for column in (_STEPS, _LEGS))
+        sure = (steps >= _SURE_STEPS) & (legs >= _SURE_SHARE * edges)
     else:
-        owners = np.zeros(1) if group is None else np.unique(group, return_index=True)[1]
-        found = np.column_stack([np.tile([*grid, 0.0], (len(owners), 1)), owners])
+        owner, sure = np.arange(len(edges)), np.ones(len(edges), bool)
+        found = np.tile([*grid, 0.0], (len(edges), 1))
     if pending.any():
-        workers.run(scan, routes.offsets, *_commonest(found, groups))
+        workers.run(scan, routes.offsets, *_commonest(found, owner, len(edges)), sure)
     pixels = np.zeros(len(network.arcs.xy), np.float32)
     _onto_edges(network.uses, along_routes, pixels)
     return pixels

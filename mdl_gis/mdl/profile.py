@@ -5,12 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.ground import PLANE, Ground, edge_lengths
-from ..geometry.paths import HAS_M, HAS_Z, Paths
+from ..geometry.paths import Paths, values_at
 from ..topology.arcs import owners
 from ..topology.routes import Routes
 from ..workers import Workers
+from .gains import best_splits, within_room
 from .search import search
-from .spans import PROFILE, Goal
+from .spans import PROFILE, Goal, spans_between
 
 #: The finest step that a profile is described in, as a share of its range. Below it lies only rounding.
 _FINEST = 1e-4
@@ -18,10 +19,14 @@ _FINEST = 1e-4
 _MEDIAN_MISS = 0.25
 #: Distance is stretched this much, so that an offset from a segment is an offset in Z or M alone.
 _STRETCH = 1e4
+#: The share of a line's budget that its profiles may take. Their vertices lie on the route, so they serve it too.
+_BUDGET_SHARE = 0.3
+#: They use at least this much of it, as the climb that people know from their device includes the small rises.
+_LEAST_USE = 0.5
 
 
-def _needed(xy: np.ndarray, values: np.ndarray, offsets: np.ndarray, ground: Ground, workers: Workers) -> np.ndarray:
-    """Which samples to keep. Each profile's own roughness is its pixel, so the unit of the values cancels."""
+def _profiles(xy: np.ndarray, values: np.ndarray, offsets: np.ndarray, ground: Ground) -> Goal:
+    """Each profile's own roughness is its pixel, so the unit of the values cancels."""
     first, last, line = offsets[:-1], offsets[1:] - 1, owners(offsets)
     steps = edge_lengths(xy, ground)
     steps[last] = 0.0
@@ -39,9 +44,35 @@ def _needed(xy: np.ndarray, values: np.ndarray, offsets: np.ndarray, ground: Gro
     along = before.cumsum()
     along = (along - along[first][line]) * (_STRETCH / _FINEST)
     profile = np.column_stack([along, (values - values[first][line]) / np.where(pixel > 0, pixel, 1.0)[line]])
-    fixed = np.zeros(len(values), bool)
-    fixed[first] = fixed[last] = True
-    return search(Goal(PROFILE, offsets, profile, PLANE), fixed, workers) & ~fixed
+    return Goal(PROFILE, offsets, profile, PLANE)
+
+
+def _offsets(profile: np.ndarray, slots: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """How many pixels each slot lies above the segment that passes it."""
+    after = kept.searchsorted(slots)
+    (x, y), (dx, dy) = ((profile[end] - profile[kept[after - 1]]).T for end in (slots, kept[after]))
+    return y - dy * x / np.maximum(dx, 1e-300)
+
+
+def _needed(goal: Goal, most: np.ndarray, workers: Workers) -> np.ndarray:
+    """Which samples to keep besides the ends.
+
+    A profile that wants more than its `most` gets the best splits. One that wants far fewer gets some more.
+    """
+    line, ends = owners(goal.offsets), np.zeros(len(goal.xy), bool)
+    ends[goal.offsets[:-1]] = ends[goal.offsets[1:] - 1] = True
+    keep = search(goal, ends, workers)
+    wanted = np.bincount(line, keep & ~ends)
+    keep &= ends | (wanted <= most)[line]
+    room = np.where(wanted > most, most, np.floor(_LEAST_USE * np.where(np.isfinite(most), most, 0)) - wanted)
+    while (room > 0).any():
+        splits = best_splits(goal, spans_between(np.flatnonzero(keep | (room <= 0)[line])), workers)
+        off_line = abs(_offsets(goal.xy, splits.slot, keep.nonzero()[0])) > 0.5
+        slots = splits.slot[off_line][within_room(line[splits.slot[off_line]], splits.gain[off_line], room)]
+        keep[slots] = True
+        taken = np.bincount(line[slots], minlength=len(room))
+        room = np.where(taken > 0, room - taken, 0)
+    return keep & ~ends
 
 
 def _quantum(values: np.ndarray, first: np.ndarray, last: np.ndarray, extent: np.ndarray) -> np.ndarray:
@@ -55,19 +86,20 @@ def _quantum(values: np.ndarray, first: np.ndarray, last: np.ndarray, extent: np
 
 
 def profile_vertices(
-    paths: Paths, routes: Routes, ground: Ground, use_z: bool, use_m: bool, workers: Workers
+    paths: Paths, routes: Routes, ground: Ground, flags: list[int], budget: np.ndarray, workers: Workers
 ) -> np.ndarray:
-    """The places that the profiles of all paths need. A sample that is NaN or infinite takes no part."""
-    found = [np.empty(0, np.int32)]
-    for flag in [HAS_Z] * use_z + [HAS_M] * use_m:
+    """The places that the profiles `flags` need, given each path's budget. NaN and infinite samples take no part."""
+    found, room = [np.empty(0, np.int32)], np.floor(_BUDGET_SHARE * np.maximum(budget - 2, 0))
+    for number, flag in enumerate(flags):
         path = owners(routes.offsets)
         rows = np.flatnonzero((paths.dimensions[path] & flag > 0) & (routes.origin >= 0))
-        path, both = path[rows], paths.dimensions[path[rows]] == HAS_Z | HAS_M
-        at = paths.at[path] + (routes.origin[rows] - paths.offsets[path]) * np.where(both, 32, 24)
-        values = paths.doubles[at + np.where(both & (flag == HAS_M), 24, 16)]
+        values = values_at(paths, path[rows], routes.origin[rows], flag)
         known = np.isfinite(values)
-        place, path = routes.place[rows[known]], path[known]
+        place, path = routes.place[rows[known]], path[rows[known]]
         if len(place):
-            offsets = np.flatnonzero(np.diff(path, prepend=-1, append=-1))
-            found.append(place[_needed(paths.xy[place], values[known], offsets, ground, workers)])
+            offsets = np.flatnonzero(np.diff(path, prepend=-1, append=-1)).astype(np.int64)
+            most = np.floor(room[path[offsets[:-1]]] / (len(flags) - number))
+            needed = _needed(_profiles(paths.xy[place], values[known], offsets, ground), most, workers)
+            found.append(place[needed])
+            room -= np.bincount(path[needed], minlength=len(room))
     return np.concatenate(found)

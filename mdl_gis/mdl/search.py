@@ -34,6 +34,7 @@ from .spans import (
     Y,
     add_edge,
     cut_spans,
+    for_arc,
     kind_at,
     lay_out,
     logs_between,
@@ -44,6 +45,7 @@ from .spans import (
     spans_between,
     squared_error,
 )
+from .thinning import thinned
 
 #: Candidates in one scan, for FREE, LATTICE, PROFILE, PRICE and COUNT.
 LOOKAHEAD = (16, 48, 32, 24, 192)
@@ -161,6 +163,7 @@ def _search(goal: Goal, run: _Pass, work: np.ndarray, found: np.ndarray, start: 
         kind, end, rank = kind_at(goal, first), last - first, 0
         lookahead = LOOKAHEAD[kind] if run.first else _LATER_LOOKAHEAD
         arc = arc_of(goal.offsets, first, arc)
+        goal = for_arc(goal, arc)
         lay_out(goal, kind, arc, first, last, work)
         for k in range(end + 1):
             work[k, BEST], work[k, BACK], work[k, RANK] = math.inf, 0.0, rank if run.keep[first + k] else -1
@@ -186,11 +189,25 @@ def _search_chunk(goal: Goal, run: _Pass, work: np.ndarray, start: int, stop: in
     _search(goal, run, work, np.empty((7, _BATCH + max(LOOKAHEAD) + 8)), start, stop)
 
 
-def search(goal: Goal, fixed: np.ndarray, workers: Workers) -> np.ndarray:
-    """Which slots to keep. `fixed` includes the ends of the arcs."""
-    keep, cramped = np.ones(len(fixed), bool), np.zeros(len(fixed), bool)
-    spans, cuts = cut_spans(spans_between(fixed.nonzero()[0]), SPAN)
-    count, first = len(keep), True
+def _spans_among(kept: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The spans between those of the slots `kept` that are `stops`, and the cuts that they needed."""
+    spans, cuts = cut_spans(spans_between(stops.nonzero()[0]), SPAN)
+    return kept[spans], kept[cuts]
+
+
+def search(goal: Goal, fixed: np.ndarray, workers: Workers, among: np.ndarray | None = None) -> np.ndarray:
+    """Which slots to keep. `fixed` includes the ends of the arcs.
+
+    With `among`, only those slots compete, and the segment between two neighbours among them is always allowed.
+    """
+    if among is None and goal.kind == COUNT:
+        among = thinned(goal, fixed, workers)
+    if among is None:
+        keep, (spans, cuts) = np.ones(len(fixed), bool), cut_spans(spans_between(fixed.nonzero()[0]), SPAN)
+    else:
+        keep = among | fixed
+        spans, cuts = _spans_among(keep.nonzero()[0], fixed[keep])
+    cramped, count, first = np.zeros(len(fixed), bool), int(np.count_nonzero(keep)), True
     while len(spans):
         over_spans(_search_chunk, spans, workers, goal, _Pass(spans, keep, cramped, first))
         cramped[cuts] = True
@@ -201,7 +218,6 @@ def search(goal: Goal, fixed: np.ndarray, workers: Workers) -> np.ndarray:
             break
         # Reopen each cramped segment together with two or three on either side.
         loose = np.convolve(cramped[kept], np.ones(6, bool))[2 : len(kept) + 2]
-        spans, cuts = cut_spans(spans_between((~loose | fixed[kept]).nonzero()[0]), SPAN)
-        spans, cuts, count, first = kept[spans], kept[cuts], len(kept), False
+        (spans, cuts), count, first = _spans_among(kept, ~loose | fixed[kept]), len(kept), False
         cramped[:] = False
     return keep

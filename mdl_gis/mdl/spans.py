@@ -40,6 +40,14 @@ class Goal(NamedTuple):
     bound: np.ndarray = np.empty(0)
     #: Added for each vertex: the price, or extra bits.
     price: float = 0.0
+    #: Each arc's own price, in place of that. May be empty.
+    prices: np.ndarray = np.empty(0)
+
+
+@inlined
+def for_arc(goal: Goal, arc: int) -> Goal:
+    price = goal.prices[arc] if len(goal.prices) else goal.price
+    return Goal(goal.kind, goal.offsets, goal.xy, goal.ground, goal.pixels, goal.bound, price, goal.prices)
 
 
 @inlined

@@ -152,3 +152,10 @@ def owners(offsets: np.ndarray) -> np.ndarray:
 def owners_of(offsets: np.ndarray, items: np.ndarray) -> np.ndarray:
     """`owners` for a few items."""
     return offsets.searchsorted(items, "right") - 1
+
+
+def runs_of(ordered: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every pair of a position in `keys` and a position in `ordered` that holds the same value."""
+    low, high = ordered.searchsorted(keys), ordered.searchsorted(keys, "right")
+    row = np.arange(len(keys)).repeat(high - low)
+    return row, low[row] + np.arange(len(row)) - row.searchsorted(row)

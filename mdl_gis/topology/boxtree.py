@@ -17,11 +17,12 @@ from ..workers import Workers
 from .arcs import Arcs, owners_of
 
 PIECE_EDGES, _SHARED_SLOTS = 8, 11
-#: How far a polygon's border may miss another's, as a share of the segment, and still be the same border.
-HAIR = 0.000999
+#: A box is wider than its piece by this share, which covers the clearance that moving vertices keep.
+_MARGIN = 1e-5
 #: A few hundred units in the last place: more than any rounding in the tests of boxes and strips.
 FUZZ = 2.0**-45
-OBSTACLES = 0
+#: Groups. Obstacles constrain all others, and nothing else constrains a free line. Ordinary groups follow.
+OBSTACLES, FREE_LINES, FIRST_GROUP = range(3)
 
 
 class Tree(NamedTuple):
@@ -30,7 +31,7 @@ class Tree(NamedTuple):
     #: For a leaf: its first and last slot, and its first arc. Above: the first and last leaf, and the first child.
     link: np.ndarray
     leaves: int
-    #: Each arc's group, and each group's first leaf. Group 0 holds the obstacles, which constrain all others.
+    #: Each arc's group, and each group's first leaf.
     group: np.ndarray
     group_start: np.ndarray
 
@@ -73,6 +74,11 @@ def widened(p: Probe, by: float) -> Probe:
     return Probe(p.x0 - by, p.y0 - by, p.x1 + by, p.y1 + by, p.ax, p.ay, p.dx, p.dy, p.low - strip, p.high + strip)
 
 
+@inlined
+def box_probe(x0: float, y0: float, x1: float, y1: float) -> Probe:
+    return Probe(x0, y0, x1, y1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+
+
 def new_stack() -> np.ndarray:
     """Room for one search at a time, in a tree of any size."""
     return np.empty(16 * _FAMILY, np.int64)
@@ -84,7 +90,7 @@ def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top
 
     `top` is -1 to begin a search, and after that the second number that the last call returned.
     """
-    box, link = tree.box, tree.link
+    box, link, end = tree.box, tree.link, 0 if group == FREE_LINES else end
     if top < 0:
         stack[0], top = len(box) - 1, 1
     while top > 0:
@@ -141,7 +147,7 @@ def _box_pieces(
             x0, x1 = min(x0, min(xy[i, 0], moved[i, 0])), max(x1, max(xy[i, 0], moved[i, 0]))
             y0, y1 = min(y0, min(xy[i, 1], moved[i, 1])), max(y1, max(xy[i, 1], moved[i, 1]))
         size = x1 - x0 + y1 - y0
-        by = pad + HAIR * size
+        by = pad + _MARGIN * size
         boxes[piece, 0], boxes[piece, 1], boxes[piece, 2], boxes[piece, 3] = x0 - by, y0 - by, x1 + by, y1 + by
         left, bottom, right, top = min(left, x0), min(bottom, y0), max(right, x1), max(top, y1)
         logs += math.log2(size) if size > 0.0 else 0.0
@@ -258,10 +264,10 @@ def _tree_of(
     extents = workers.run(_box_pieces, count, arcs.xy, to, pad, pieces, boxes, weight=4)
     order = np.arange(count) if count <= 64 else _spatial_order(boxes, extents, workers)
     if groups is None:
-        groups, group_start = np.ones(len(arcs.path), np.int32), np.array([0, 0, count])
+        groups, group_start = np.full(len(arcs.path), FIRST_GROUP, np.int32), np.array([0, 0, 0, count])
     else:
         order = order[groups[pieces[order, 2]].argsort(kind="stable")]
-        group_start = groups[pieces[order, 2]].searchsorted(np.arange(groups.max(initial=1) + 2))
+        group_start = groups[pieces[order, 2]].searchsorted(np.arange(groups.max(initial=FIRST_GROUP) + 2))
     nodes = _nodes(count)
     tree = Tree(np.empty((nodes, 4)), np.empty((nodes, 3), np.int32), count, groups, group_start)
     _pack(pieces, boxes, order, tree)

@@ -1,15 +1,15 @@
 """Put vertices back until no shortcut changes the topology or breaks its bound.
 
-Arcs meet only at nodes, and edges that cross are held. So a shortcut can make a crossing, or move something to
-its other side, only if a kept vertex lies in the area between it and the stretch that it replaces, or if another
-shortcut joins the same two places. Each round judges all shortcuts against the same kept vertices, so the result
-depends on neither the order of the arcs nor the threads.
+A shortcut can make a crossing, or move something to its other side, only if a kept vertex lies in the area between
+it and the stretch that it replaces, or if another shortcut joins the same two places. Each round judges all
+shortcuts against the same kept vertices, so the result depends on neither the order of the arcs nor the threads.
 """
 
 from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -192,9 +192,15 @@ def shortcuts(keep: np.ndarray) -> np.ndarray:
 
 
 class Guard:
-    """Mends `keep` in place. It remembers what it has cleared, so asking again after adding vertices is cheap."""
+    """Mends `keep` in place. It remembers what it has cleared, so asking again after adding vertices is cheap.
 
-    def __init__(self, arcs: Arcs, tree: Tree, bound: Bound, workers: Workers) -> None:
+    Each of `rules` is given a selection, and returns the further slots that it needs.
+    """
+
+    def __init__(
+        self, arcs: Arcs, tree: Tree, bound: Bound, rules: Sequence[Callable[..., np.ndarray]], workers: Workers
+    ) -> None:
+        self._rules = rules
         self._arcs, self._tree, self._bound, self._workers = (
             arcs,
             without_long_edges(tree, arcs, workers),
@@ -223,6 +229,13 @@ class Guard:
         return shortcuts(keep), np.empty(0, np.int64), np.empty(0, np.int64)
 
     def settle(self, keep: np.ndarray) -> None:
+        self._clear(keep)
+        while len(slots := np.concatenate([np.empty(0, np.int64), *(rule(keep) for rule in self._rules)])):
+            keep[slots] = self.restored[slots] = True
+            self._clear(keep)
+            del self._sound[-2]  # It was only a stage on the way.
+
+    def _clear(self, keep: np.ndarray) -> None:
         starts, watched, new = self._since(keep)
         while len(starts):
             verdicts = self._judge(self._tree, keep, self._bound, starts)

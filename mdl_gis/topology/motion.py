@@ -21,8 +21,8 @@ from .boxtree import (
     LAST,
     OBSTACLES,
     PIECE_EDGES,
-    Probe,
     Tree,
+    box_probe,
     index,
     leaves_with,
     new_stack,
@@ -124,7 +124,7 @@ def _check(tree: Tree, c: _Check, stack: np.ndarray, start: int, stop: int) -> N
         if group == OBSTACLES:
             continue
         box = tree.box
-        p = Probe(box[leaf, 0], box[leaf, 1], box[leaf, 2], box[leaf, 3], 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        p = box_probe(box[leaf, 0], box[leaf, 1], box[leaf, 2], box[leaf, 3])
         top, end = -1, tree.group_start[group + 1] if c.everyone else leaf + 1
         while True:
             other, top = next_leaf(tree, p, group, end, stack, top)

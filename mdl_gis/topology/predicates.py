@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from ..compiler import inlined, inner
 
 #: Bounds the rounding error of a 2 x 2 determinant of differences, relative to its two products.
@@ -56,6 +58,21 @@ def side(ax: float, ay: float, bx: float, by: float, cx: float, cy: float) -> in
     if right - left > doubt:
         return -1
     return 0 if doubt == 0.0 else _exact_side(ax, ay, bx, by, cx, cy)
+
+
+@inner
+def lies_inside(xy: np.ndarray, vertex: int, a: int, b: int) -> bool:
+    """Whether the vertex lies on the edge from a to b, and at neither end."""
+    ax, ay, bx, by, x, y = xy[a, 0], xy[a, 1], xy[b, 0], xy[b, 1], xy[vertex, 0], xy[vertex, 1]
+    return (min(ax, bx) < x < max(ax, bx) or min(ay, by) < y < max(ay, by)) and side(ax, ay, bx, by, x, y) == 0
+
+
+@inner
+def crosses(xy: np.ndarray, a: int, b: int, c: int, d: int) -> bool:
+    """Whether the segments a-b and c-d cross, at a point that is the end of neither."""
+    ax, ay, bx, by, cx, cy, dx, dy = xy[a, 0], xy[a, 1], xy[b, 0], xy[b, 1], xy[c, 0], xy[c, 1], xy[d, 0], xy[d, 1]
+    straddles = side(ax, ay, bx, by, cx, cy) * side(ax, ay, bx, by, dx, dy) < 0
+    return straddles and side(cx, cy, dx, dy, ax, ay) * side(cx, cy, dx, dy, bx, by) < 0
 
 
 @inlined

@@ -122,10 +122,30 @@ def _mark_sides(paths: Paths, network: Network, sides: np.ndarray, start: int, s
                 sides[edge] |= LEFT if inside_left == (uses.step[i] > 0) else RIGHT
 
 
-def outer_edges(paths: Paths, network: Network, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
-    """The edges with polygons on one side only, as slots from and to, with the inside on the left."""
+def one_sided(paths: Paths, network: Network, workers: Workers) -> np.ndarray:
+    """For each edge LEFT or RIGHT if it has polygons on that side only, and else 0."""
     sides = np.zeros(len(network.arcs.xy), np.int8)
     workers.run_in_order(_mark_sides, network.routes.offsets, paths, network, sides)
-    edges = ((sides == LEFT) | (sides == RIGHT)).nonzero()[0]
+    sides[sides == LEFT | RIGHT] = 0
+    return sides
+
+
+def outer_edges(paths: Paths, network: Network, workers: Workers) -> tuple[np.ndarray, np.ndarray]:
+    """The edges with polygons on one side only, as slots from and to, with the inside on the left."""
+    sides = one_sided(paths, network, workers)
+    edges = sides.nonzero()[0]
     backward = sides[edges] == RIGHT
     return edges + backward, edges + ~backward
+
+
+@kernel
+def _areas(xy: np.ndarray, routes: Routes, out: np.ndarray, start: int, stop: int) -> None:
+    for path in range(start, stop):
+        out[path] = _area(xy, routes.place, routes.offsets[path], routes.offsets[path + 1] - 1) / 2
+
+
+def ring_areas(xy: np.ndarray, routes: Routes, workers: Workers) -> np.ndarray:
+    """Each route's signed area, in square units of the coordinates."""
+    out = np.empty(len(routes.offsets) - 1)
+    workers.run(_areas, routes.offsets, xy, routes, out)
+    return out

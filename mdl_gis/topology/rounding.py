@@ -10,23 +10,23 @@ from ..geometry.ground import Units
 from ..options import Distance
 from ..workers import Workers
 from .arcs import Arcs
-from .motion import MotionGuard
+from .motion import MotionGuard, moved
 
 _TRIES = 60
-
-
-class TooCoarse(Exception):
-    """No rounding to this grid was found that keeps the topology."""
+#: With more vertices than this in the average cell, no rounding keeps them apart and the search would be quadratic.
+_CROWDED = 12
 
 
 def grid_size(precision: Distance, units: Units) -> float:
     """The grid in CRS units. Given in another unit, it is the next power of ten below, so that digits are saved."""
     if not precision.metres or units.metres * units.per_unit == 1:
         return precision.value
+    if math.isclose(precision.unit, units.metres * units.per_unit, rel_tol=1e-5):  # A foot of any survey.
+        return float(f"{precision.value / precision.unit:.12g}")
     return 10.0 ** math.floor(math.log10(units.on_ground(precision) / units.per_unit))
 
 
-def _from_cells(cells: np.ndarray, size: float) -> np.ndarray:
+def from_cells(cells: np.ndarray, size: float) -> np.ndarray:
     """3 / 10 prints as 0.3, where 3 * 0.1 does not."""
     parts = round(1 / size)
     return (cells / parts if abs(parts * size - 1) < 1e-12 else cells * size) + 0.0
@@ -40,6 +40,12 @@ def drop_merging(arcs: Arcs, keep: np.ndarray, fixed: np.ndarray, size: float) -
         keep[kept[(cells == np.roll(cells, step, axis=0)).all(axis=1) & ~fixed[kept]]] = False
 
 
+def _with_same_place(place: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    flagged = np.zeros(place.max() + 1, bool)
+    flagged[place[flags]] = True
+    return flagged[place]
+
+
 def rounded(
     arcs: Arcs,
     kept: np.ndarray,
@@ -49,27 +55,33 @@ def rounded(
     nearest_only: bool,
     group: np.ndarray | None,
     workers: Workers,
-) -> np.ndarray:
-    """`xy` holds the places of the `kept` slots, and `pinned` says which of them stay as they are."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The new places, and which vertices are stuck in their old ones because no corner was free.
+
+    `xy` holds the places of the `kept` slots, and `pinned` says which of them stay as they are.
+    """
     cells = xy / size
-    to = np.where(pinned[:, None], xy, _from_cells(np.rint(cells), size))
+    to = np.where(pinned[:, None], xy, from_cells(np.rint(cells), size))
+    if len(kept) > 10_000 and len(kept) > _CROWDED * len(np.unique(to.view(complex))):
+        return xy, ~pinned
     guard = MotionGuard(arcs, kept, xy, to, size, group, workers)
     blamed = guard.collisions(to)
     at_first, place = int(np.count_nonzero(blamed)), arcs.place[kept]
     for attempt in range(_TRIES):
-        if not blamed.any():
-            return to
-        if nearest_only or (attempt >= 8 and np.count_nonzero(blamed) > max(at_first // 2, 100)):
+        if not blamed.any() or nearest_only or (attempt >= 8 and np.count_nonzero(blamed) > max(at_first // 2, 100)):
             break
         # All slots of a place make the same choice, by a hash of where it lies in its cell.
-        news = np.zeros(place.max() + 1, bool)
-        news[place[blamed]] = True
-        news = news[place]
+        news = _with_same_place(place, blamed)
         rows = np.flatnonzero(news & ~pinned)
         low = np.floor(cells[rows])
         within = cells[rows] - low
         seed = (within * 2**20).astype(np.int64) @ [0x9E3779B1, 0x85EBCA77] + attempt * 0xC2B2AE3D
         chance = (((seed ^ seed >> 23)[:, None] * [0x27D4EB2F, 0x165667B1] >> 24 & 255) + 0.5) / 256
-        to[rows] = _from_cells(low + (chance < np.where(abs(within - 0.5) > 0.499, within, 0.2 + 0.6 * within)), size)
+        to[rows] = from_cells(low + (chance < np.where(abs(within - 0.5) > 0.499, within, 0.2 + 0.6 * within)), size)
         blamed = guard.collisions(to, news)
-    raise TooCoarse
+    stuck = np.zeros(len(kept), bool)
+    while (blamed := blamed & moved(xy, to)).any():
+        news = _with_same_place(place, blamed)
+        to[news], stuck[news] = xy[news], True
+        blamed = guard.collisions(to, news)
+    return to, stuck

@@ -33,16 +33,18 @@ LAYER_TYPES = {
 
 def _label(spec: Spec) -> str:
     return {
-        "keep": tr("Keep this share of the vertices, such as 10%"),
+        "keep": tr("Vertices to keep, such as 10% or 500"),
         "tolerance": tr("Or a tolerance, such as 5m"),
         "map_scale": tr("Or a map scale, such as 1:50k"),
         "max_deviation": tr("Max deviation, such as 2m"),
+        "max_vertices": tr("Max vertices for each feature"),
+        "snap": tr("Join borders within, such as 1m"),
         "fit": tr("Fit the vertices that stay, keeping areas"),
         "barriers": tr("Barriers that must stay on their side"),
         "mask": tr("Mask: work only inside these polygons"),
         "method": tr("Method"),
         "correlation": tr("Correlation for the split method: 0 to 1, or auto"),
-        "resolution": tr("Resolution of the source, such as 30m"),
+        "resolution": tr("Resolution of the source, such as 30m, or 0 to keep all steps"),
         "use_z": tr("Keep the height profile (Z)"),
         "use_m": tr("Keep the measure profile (M)"),
         "precision": tr("Precision to round to, such as 1cm"),

@@ -20,7 +20,7 @@ def summary_outputs() -> list[Any]:
 
 
 def report(outcome: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-    summary, keep = outcome.summary, outcome.options.keep
+    summary = outcome.summary
     before, after = summary.vertices_before, summary.vertices_after
     kept = after / before if before else 0
     feedback.pushInfo(tr("Vertices: {:,} before, {:,} after ({:.0%})").format(before, after, kept))
@@ -28,14 +28,15 @@ def report(outcome: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
     feedback.pushInfo(tr("Resolution found: {}").format(resolutions or tr("no raster grid")))
     feedback.pushInfo(tr("Largest deviation: {:.4g} {}").format(summary.max_deviation, summary.unit))
     # The library warns of this too, but catching a warning is not safe beside QGIS's other threads.
-    if keep is not None and kept > keep:
-        feedback.pushWarning(
-            tr("Nodes, topology or max deviation need more than the {:g}% asked for.").format(100 * keep)
-        )
+    for warning in outcome.solution.warnings:
+        feedback.pushWarning(warning)
     if summary.healed:
-        feedback.pushInfo(tr("Junctions healed that missed their border by a hair: {:,}").format(summary.healed))
+        joined = tr("Vertices joined to another copy of their border: {:,}, across at most {:.3g} {}")
+        feedback.pushInfo(joined.format(summary.healed, summary.widest_healed, summary.unit))
+    if summary.closed:
+        feedback.pushWarning(tr("Features that lost a sliver to rounding: {:,}").format(summary.closed))
     if summary.defects:
-        feedback.pushWarning(tr("Features with defects, which are held in place: {:,}").format(summary.defects))
+        feedback.pushWarning(tr("Features with defects, which are left as they are: {:,}").format(summary.defects))
     if summary.curves:
         feedback.pushWarning(tr("Features with true curves, left as they are: {:,}").format(summary.curves))
     return {

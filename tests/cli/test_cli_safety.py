@@ -122,7 +122,7 @@ def test_a_flatgeobuf_cut_between_two_features(refused):
         ("out.gpkg in.shp", "in.shx is missing"),
         ("out.gpkg in.gpkg rivers", "no layer 'rivers'; it has districts"),
         ("out.gpkg in.gpkg --kep 10%", "did you mean --keep"),
-        ("out.gpkg in.gpkg --keep 10", "keep is a share"),
+        ("out.gpkg in.gpkg --keep 110%", "keep is a share"),
         ("out.gpkg in.gpkg --keep", "expected one argument"),
         ("out.gpkg in.gpkg --keep 10% --tolerance 5", "at most one"),
         ("out.gpkg in.gpkg -simplify -5", "at least 0"),

@@ -121,6 +121,8 @@ class EngineAlgorithm(Algorithm):
     def given(self, crs: QgsCoordinateReferenceSystem, neighbours: Iterable[QgsGeometry] | None = None) -> dict:
         """The options for `Options.parse`. Unselected `neighbours` are barriers: they and their borders stay."""
         given = option_values(self, self.parameters, self.context)
+        if "precision" in given:
+            library.require("shapely")
         if crs.isValid():
             library.require("pyproj")
             given["crs"] = crs_text(crs)

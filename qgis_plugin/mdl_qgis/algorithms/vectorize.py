@@ -120,7 +120,7 @@ class Vectorize(EngineAlgorithm):
             counts = classes.count_classes(pixels, valid)
             ranked, labels = classes.ranked(pixels, counts)
             traced, ranks = polygonize(labels, valid, transform, sieve, eight, progress)
-            _, ux, vx, _, uy, vy = transform
-            return counts, (ux, uy, vx, vy), traced, ranked[ranks]
+            x, ux, vx, y, uy, vy = transform
+            return counts, classes.Grid.of((ux, vx, x, uy, vy, y), labels.shape), traced, ranked[ranks]
 
         return run_cancellably(work, self.step(Step.READ))

@@ -1,0 +1,300 @@
+"""Make two copies of a border one.
+
+Where a run of facing vertices begins or ends, and at each node, a vertex is tacked to the other copy: it merges with
+a vertex there, or is put into an edge. Between two tacks the copies are then arcs with the same ends, and in the next
+round one replaces the other. No new coordinate is made. A step that would spoil a feature is left out.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.ground import Ground, distances
+from ..geometry.paths import SHELL, Paths
+from ..workers import Workers
+from .arcs import Arcs, owners, owners_of
+from .facing import Facing
+from .network import Network, with_guests
+from .rings import ring_areas
+from .routes import Routes
+from .slivers import HAIR, blunt_ends, copies
+from .validity import Rings
+
+#: A vertex merges with one that is at most this many times as far away as the other border is, here or next door.
+_SAME_VERTEX = 2.93
+#: The sine of the widest angle at a sliver's tip.
+_WEDGE = 0.53
+#: A ring keeps its area to within this factor.
+_AREA_FACTOR = 1.5
+
+
+class Joined(NamedTuple):
+    """How many vertices were joined to another border, and the widest gap or overlap that this closed."""
+
+    vertices: int = 0
+    widest: float = 0.0
+
+
+class _Near(NamedTuple):
+    """For each slot: whether it is to be joined, and its row of `Facing`."""
+
+    wanted: np.ndarray
+    edge: np.ndarray
+    gap: np.ndarray
+    along: np.ndarray
+    shared: np.ndarray
+    reach: np.ndarray
+
+
+class _Edits(NamedTuple):
+    """Columns, with a row for each place that a step changes."""
+
+    step: np.ndarray
+    place: np.ndarray
+    #: The place that it moves to, which is itself if it stays, or -1 if it goes.
+    to: np.ndarray
+    #: The edge that it is put into, or -1, and how far along.
+    host: np.ndarray
+    along: np.ndarray
+    gap: np.ndarray
+
+
+def _edits(step: np.ndarray, place: np.ndarray, to: object, host: object, along: object, gap: np.ndarray) -> _Edits:
+    return _Edits(*np.broadcast_arrays(step, place, to, host, along, gap))  # type: ignore[arg-type]
+
+
+def _all_of(arcs: Arcs, flags: np.ndarray) -> np.ndarray:
+    return np.logical_and.reduceat(flags, arcs.offsets[:-1])
+
+
+def _twin_arcs(
+    arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, loose: np.ndarray, rigid: np.ndarray
+) -> np.ndarray:
+    """Rows of an arc that stays and one that gives way to it: they have the same ends, and face only each other."""
+    first, last = arcs.offsets[:-1], arcs.offsets[1:] - 1
+    start, end, sizes = arcs.place[first], arcs.place[last], last - first
+    twin = np.where(sizes > 1, arc[near.edge[(first + last) // 2]], -1)
+    loose = np.flatnonzero(loose)
+    _, ends, count = np.unique(
+        start[loose].astype(np.int64) << 32 | end[loose], return_inverse=True, return_counts=True
+    )
+    twin[loose[count[ends] == 2]] = (np.bincount(ends, loose)[ends] - loose)[count[ends] == 2]
+    foot = arcs.place[near.edge + (near.along > 0.5)]
+    at_end = near.shared & ((foot == start[arc]) | (foot == end[arc]))
+    faces_twin = _all_of(arcs, ~inner | (near.wanted & ((arc[near.edge] == twin[arc]) | at_end)))
+    a = np.flatnonzero(faces_twin & (twin >= 0) & (start == start[twin]) & (end == end[twin]) & (start != end))
+    b = twin[a]
+    lone_edge = (sizes[b] == 1) & (np.bincount(b, minlength=len(twin))[b] == 1)
+    a = a[lone_edge | (faces_twin[b] & (twin[b] == a) & (a < b))]
+    b = twin[a]
+
+    # The more detailed copy stays, unless the other may not change.
+    fixed = ~_all_of(arcs, ~(rigid & inner)) | _all_of(arcs, rigid)
+    rank = np.empty(2 * len(a), np.int64)
+    both = np.append(a, b)
+    rank[np.lexsort((*arcs.xy[first[both] + 1].T, sizes[both], fixed[both]))] = np.arange(len(both))
+    stays = np.where(rank[: len(a)] > rank[len(a) :], a, b)
+    pairs = np.column_stack([stays, a + b - stays])
+    return pairs[~fixed[pairs[:, 1]]]
+
+
+def _replacements(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, twins: np.ndarray) -> list[_Edits]:
+    step = np.full((2, len(arcs.path)), -1)
+    step[0, twins[:, 0]] = step[1, twins[:, 1]] = np.arange(len(twins))
+    comes, goes = (np.flatnonzero(inner & (side[arc] >= 0)) for side in step)
+    # Each vertex goes into the edge that it faces, whose Z and M it takes, but never before the last one did.
+    number, loser = step[0, arc[comes]], twins[step[0, arc[comes]], 1]
+    host = np.clip(near.edge[comes], arcs.offsets[loser], arcs.offsets[loser + 1] - 2)
+    shift = arc[comes].astype(np.int64) << 32
+    host = np.maximum.accumulate(host + shift) - shift
+    bare = np.flatnonzero(np.diff(arcs.offsets)[twins[:, 0]] == 2)
+    start = arcs.place[arcs.offsets[twins[bare, 0]]]
+    return [
+        _edits(number, arcs.place[comes], arcs.place[comes], host, comes, near.gap[comes]),
+        _edits(step[1, arc[goes]], arcs.place[goes], -1, -1, 0.0, near.gap[goes]),
+        _edits(bare, start, start, -1, 0.0, np.zeros(len(bare))),  # So that a fault in a lone edge leads here.
+    ]
+
+
+def _run_ends(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near) -> np.ndarray:
+    """The wanted slots but those in the middle of a run, along which both copies are wanted and face each other."""
+    low, high = np.minimum(near.edge[:-1], near.edge[1:]), np.maximum(near.edge[:-1], near.edge[1:])
+    unwanted = (~near.wanted).cumsum()
+    runs_on = (near.wanted & inner)[:-1] & (near.wanted & inner)[1:] & (arc[low] == arc[high])
+    runs_on &= unwanted[low] == unwanted[high]
+    return np.flatnonzero(near.wanted & ~(np.append(False, runs_on) & np.append(runs_on, False)))
+
+
+def _best_for_each(keys: np.ndarray) -> np.ndarray:
+    """The first row with each key."""
+    return np.sort(np.unique(keys, return_index=True)[1])
+
+
+def _merges(arcs: Arcs, pairs: np.ndarray, rigid: np.ndarray, ground: Ground) -> _Edits:
+    """Merge pairs of slots. Each place takes part in its shortest, and the one with more arcs stays."""
+    both = pairs[~rigid[pairs].all(axis=1)].ravel()
+    rank = np.lexsort((*arcs.xy[both].T, np.bincount(arcs.place)[arcs.place[both]], rigid[both])).argsort()
+    moves, stays = np.where(rank[::2] < rank[1::2], [both[::2], both[1::2]], [both[1::2], both[::2]])
+    length = distances(arcs.xy[moves], arcs.xy[stays], ground)
+    order = np.lexsort((*arcs.xy[moves].T, *arcs.xy[stays].T, length))
+    places, length = arcs.place[np.c_[moves, stays][order]], length[order]
+    single = np.bincount(_best_for_each(places.ravel()) // 2, minlength=len(places)) == 2
+    return _edits(np.arange(np.count_nonzero(single)), places[single, 0], places[single, 1], -1, 0.0, length[single])
+
+
+def _same_vertices(arcs: Arcs, slot: np.ndarray, near: _Near, ground: Ground) -> np.ndarray:
+    """Pairs of a slot and the vertex of the other border that is a copy of it."""
+    end, gaps = near.edge[slot] + (near.along[slot] > 0.5), np.where(near.wanted, near.gap, 0.0)
+    before, after = np.where(arcs.last[slot - 1], slot, slot - 1), np.where(arcs.last[slot], slot, slot + 1)
+    noise, reach = np.maximum(np.maximum(gaps[before], gaps[after]), gaps[slot]), near.reach[slot]
+    same = distances(arcs.xy[slot], arcs.xy[end], ground) <= np.clip(_SAME_VERTEX * noise, HAIR * reach, 1.01 * reach)
+    return np.c_[slot, end][same & ~near.shared[slot]]
+
+
+def _insertions(
+    arcs: Arcs, slot: np.ndarray, merging: np.ndarray, near: _Near, rigid: np.ndarray, ground: Ground
+) -> _Edits:
+    """Put each slot's place into the nearest edge that it faces."""
+    edge, along = near.edge[slot], near.along[slot]
+    # Beside a node that they share or soon will, two borders that part at a wide angle make a corner and no sliver.
+    end = edge + (along > 0.5)
+    to_node = distances(arcs.xy[slot], arcs.xy[end], ground)
+    corner = (near.shared[slot] | np.isin(arcs.place[end], merging)) & (near.gap[slot] > _WEDGE * to_node)
+    slot = slot[(along > 0) & (along < 1) & ~(rigid[edge] & rigid[edge + 1]) & ~corner]
+    slot = slot[near.gap[slot].argsort(kind="stable")]
+    slot = slot[_best_for_each(arcs.place[slot])]
+    place = arcs.place[slot]
+    return _edits(np.arange(len(slot)), place, place, near.edge[slot], near.along[slot], near.gap[slot])
+
+
+def _plan(
+    arcs: Arcs, near: _Near, blunt: np.ndarray, loose: np.ndarray, late: bool, rigid: np.ndarray, ground: Ground
+) -> _Edits:
+    arc, inner = owners(arcs.offsets), ~(arcs.last | np.roll(arcs.last, 1))
+    twins = _twin_arcs(arcs, arc, inner, near, loose, rigid)
+    busy = np.zeros(len(arcs.path), bool)
+    busy[twins] = True
+    slot = np.flatnonzero(near.wanted) if late else _run_ends(arcs, arc, inner, near)
+    slot = slot[~(busy[arc[slot]] & inner[slot]) & ~busy[arc[near.edge[slot]]]]
+    pairs = np.concatenate([_same_vertices(arcs, slot, near, ground), np.c_[blunt, blunt + 1][~busy[arc[blunt]]]])
+    merges = _merges(arcs, pairs, rigid, ground)
+    merging = arcs.place[pairs]
+    insertions = _insertions(arcs, slot[~np.isin(arcs.place[slot], merging)], merging, near, rigid, ground)
+    edits = [
+        *_replacements(arcs, arc, inner, near, twins),
+        merges._replace(step=merges.step + len(twins)),
+        insertions._replace(step=insertions.step + len(twins) + len(merges.step)),
+    ]
+    return _Edits(*map(np.concatenate, zip(*edits)))
+
+
+def _edited(network: Network, edits: _Edits, places: int) -> Routes:
+    rows = np.flatnonzero(edits.host >= 0)
+    rows = rows[np.lexsort((edits.along[rows], edits.host[rows]))]
+    routes = with_guests(network.routes, network.uses, edits.host[rows], edits.place[rows])
+    to = np.arange(places, dtype=np.int32)
+    to[edits.place[edits.to != edits.place]] = edits.to[edits.to != edits.place]
+    place, starts = to[routes.place], np.zeros(len(routes.place) + 1, bool)
+    starts[routes.offsets] = True
+    # Of two neighbours that have merged the second goes, unless it ends the ring.
+    second = np.flatnonzero((place[1:] == place[:-1]) & (routes.place[1:] != routes.place[:-1]) & ~starts[1:-1]) + 1
+    place[second - (starts[second + 1] & (place[second] >= 0))] = -1
+    return _only(routes._replace(place=place), place >= 0)
+
+
+def _only(routes: Routes, vertices: np.ndarray) -> Routes:
+    stay = np.flatnonzero(vertices)
+    return Routes(stay.searchsorted(routes.offsets), routes.place[stay], routes.origin[stay])
+
+
+def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> Routes:
+    """Take back each guest with which a ring covers a triangle that another ring has too, at another of its corners.
+
+    That happens when two borders take in one another's vertices in a different order.
+    """
+    hosts = np.zeros(len(paths.xy), bool)
+    hosts[routes.place[routes.origin < 0]] = True
+    first, last = routes.offsets[:-1], routes.offsets[1:] - 1
+    beside = hosts[routes.place]
+    tip = np.flatnonzero(beside | np.roll(beside, 1) | np.roll(beside, -1))
+    path = owners_of(routes.offsets, tip)
+    tip, path = (column[(paths.kind[path] >= SHELL) & (tip < last[path])] for column in (tip, path))
+    corners = routes.place[np.c_[np.where(tip == first[path], last[path], tip) - 1, tip, tip + 1]]
+    a, b, c = paths.xy.view(complex).ravel()[corners.T]
+    covers = ((b - a).conj() * (c - b)).imag * areas[path] * np.where(paths.kind[path] == SHELL, 1, -1) > 0
+    tip, triangle, at = tip[covers], np.sort(corners[covers], axis=1), b[covers]
+    order = np.lexsort((at.imag, at.real, routes.origin[tip] < 0, *triangle.T))
+    tip, leads = tip[order], np.diff(triangle[order], axis=0, prepend=-1).any(axis=1)
+    owner = tip[leads][leads.cumsum() - 1]
+    stays = np.ones(len(routes.place), bool)
+    stays[tip[(routes.origin[tip] < 0) & (routes.place[tip] != routes.place[owner])]] = False
+    return _only(routes, stays)
+
+
+def _spoilt(paths: Paths, routes: Routes, news: np.ndarray, areas: np.ndarray, workers: Workers) -> np.ndarray:
+    """The places at which a feature that has one of the places `news` is no sound polygon."""
+    features = np.zeros(paths.feature[-1] + 1, bool)
+    features[paths.feature[owners_of(routes.offsets, np.flatnonzero(news[routes.place]))]] = True
+    rings, spoilt = Rings(paths, paths.xy, routes, features, workers), np.zeros(len(paths.xy), bool)
+    arcs, ring = rings.arcs, owners(rings.arcs.offsets)
+    spoilt[arcs.place[rings.clashes()]] = True
+    old, new = areas[rings.path], ring_areas(paths.xy, routes, workers)[rings.path]
+    spoilt[arcs.place[((new * old < old * old / _AREA_FACTOR) | (new * old > old * old * _AREA_FACTOR))[ring]]] = True
+    # A ring inside a sliver was passed over by the nearest edge that is new.
+    edges = np.flatnonzero((news[arcs.place] | np.roll(news[arcs.place], -1)) & ~arcs.last)
+    for passed in rings.misplaced():
+        own = edges[slice(*rings.feature[ring[edges]].searchsorted(rings.feature[passed] + np.arange(2)))]
+        a, b = (arcs.xy[np.array([own, own + 1])] - arcs.xy[arcs.offsets[passed]]).view(complex)[..., 0]
+        distance = abs(a) + abs(b) - abs(b - a)
+        nearest = own[distance == distance.min(initial=np.inf)]
+        spoilt[arcs.place[nearest]] = spoilt[arcs.place[nearest + 1]] = True
+    return spoilt
+
+
+def join(
+    paths: Paths,
+    network: Network,
+    facing: Facing,
+    crossed: np.ndarray,
+    rigid: np.ndarray,
+    ground: Ground,
+    judged: bool,
+    late: bool,
+    workers: Workers,
+) -> tuple[Routes, Joined] | None:
+    """One round, or None if nothing is left to join. `rigid` places never move, nor does an edge between two.
+
+    Unless `judged`, all that is within reach is joined. In a `late` round, runs that found no twin are tacked
+    at every vertex.
+    """
+    arcs = network.arcs
+    reach = np.minimum(*(facing.reach[owners_of(arcs.offsets, slots)] for slots in (facing.slot, facing.edge)))
+    wanted = facing.gap <= reach
+    if judged and np.count_nonzero(wanted & facing.apart):
+        wanted = copies(paths, network, facing, reach, crossed)
+    columns = wanted, facing.edge, facing.gap, facing.along, facing.shared, reach
+    near = _Near(*(np.zeros(len(arcs.xy), column.dtype) for column in columns))
+    for of_slots, column in zip(near, columns):
+        of_slots[facing.slot] = column
+    blunt = blunt_ends(arcs, facing, near.wanted, ground)
+    if not np.count_nonzero(wanted & facing.apart) and not len(blunt):
+        return None
+
+    edits, areas = (
+        _plan(arcs, near, blunt, facing.reach > 0, late, rigid[arcs.place], ground),
+        ring_areas(paths.xy, network.routes, workers),
+    )
+    news = np.zeros(len(paths.xy), bool)
+    news[edits.to[edits.to >= 0]] = True
+    while len(edits.step):
+        routes = _without_shared_ears(paths, _edited(network, edits, len(paths.xy)), areas)
+        spoilt = _spoilt(paths, routes, news, areas, workers)
+        refused = np.isin(edits.step, edits.step[spoilt[edits.to] & (edits.to >= 0)])
+        if np.array_equal(routes.place, network.routes.place):
+            break
+        if not refused.any():
+            return routes, Joined(int(np.count_nonzero((edits.host >= 0) | (edits.to != edits.place))), edits.gap.max())
+        edits = _Edits(*(column[~refused] for column in edits))
+    return None

@@ -1,0 +1,152 @@
+"""Build the network: arcs that meet only at nodes, but for the crossings that are listed and the edges that are held.
+
+A border's vertex that lies on another border's edge is put into it, and copies of a border are joined. A line never
+gains a vertex: where something ends on its edge, that edge is held.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.ground import Ground
+from ..geometry.paths import SHELL, Paths
+from ..workers import Workers
+from .arcs import Arcs, owners_of, runs_of
+from .contacts import GUEST, HOST, MET, PINNED, VERTEX, find_contacts
+from .crossings import Crossings, list_crossings
+from .facing import Facing, find_facing, nothing_facing
+from .joining import Joined, join
+from .locks import on_cuts
+from .network import Network, with_guests
+from .routes import Routes
+
+#: Joining takes three rounds, and a few more where many borders meet.
+_USUAL_ROUNDS, _MOST_ROUNDS = 3, 24
+
+
+class Noding(NamedTuple):
+    network: Network
+    #: Places that may not even be rounded, and the ends of the edges that may meet another.
+    pinned: np.ndarray
+    suspects: np.ndarray
+    crossings: Crossings
+    facing: Facing
+    joined: Joined
+
+
+def mark_ends(places: np.ndarray, arcs: Arcs, edges: np.ndarray) -> None:
+    places[arcs.place[edges]] = True
+    places[arcs.place[edges + ~arcs.last[edges]]] = True
+
+
+def _in_order(junctions: np.ndarray, arcs: Arcs) -> np.ndarray:
+    """Each junction once, sorted by edge and then along it."""
+    key = junctions[:, HOST].astype(np.int64) << 32 | arcs.place[junctions[:, VERTEX]]
+    order = key.argsort()
+    junctions = junctions.take(order[np.diff(key[order], prepend=-1) != 0], axis=0)
+    host = junctions[:, HOST]
+    twin = host[1:] == host[:-1]
+    rows = np.flatnonzero(np.append(twin, False) | np.append(False, twin))
+    start = arcs.xy[host[rows]]
+    along = ((arcs.xy[junctions[rows, VERTEX]] - start) * (arcs.xy[host[rows] + 1] - start)).sum(axis=1)
+    junctions[rows] = junctions[rows[np.lexsort((along, host[rows]))]]
+    return junctions
+
+
+def _on_lines(paths: Paths, routes: Routes) -> np.ndarray:
+    """The places of lines and points."""
+    places, lines = np.zeros(len(paths.xy), bool), paths.kind < SHELL
+    if np.count_nonzero(lines):
+        places[routes.place[lines.repeat(np.diff(routes.offsets))]] = True
+    return places
+
+
+def _uses_of(network: Network, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The route vertices that set out along one of these edges, and which."""
+    chosen, (vertex, edge) = np.zeros(len(network.arcs.xy), bool), network.uses.edges()
+    chosen[edges] = True
+    return vertex[chosen[edge]], edge[chosen[edge]]
+
+
+def _with_junctions(
+    paths: Paths, routes: Routes, group: np.ndarray | None, pinned: np.ndarray, workers: Workers
+) -> tuple[Network, np.ndarray, np.ndarray]:
+    """The network with its junctions put in, the pinned places, and the suspects."""
+    network, suspects = Network.of(paths, routes, group, workers), np.zeros(len(paths.xy), bool)
+    arcs, (marks, junctions) = network.arcs, find_contacts(network.arcs, network.tree, workers)
+    if np.count_nonzero(marks):
+        pinned = pinned.copy()
+        pinned[arcs.place[marks[:, PINNED]]] = True
+        mark_ends(suspects, arcs, np.flatnonzero(marks[:, MET]))
+    if not len(junctions):
+        return network, pinned, suspects
+    start, end, vertex = (
+        arcs.place[slots] for slots in (junctions[:, HOST], junctions[:, HOST] + 1, junctions[:, VERTEX])
+    )
+    lined, masked = _on_lines(paths, routes), pinned[vertex] | (pinned[start] & pinned[end])
+    held, pinned = masked | (lined[start] & lined[end]), pinned.copy()
+    pinned[start[masked]] = pinned[end[masked]] = pinned[vertex[masked]] = True
+    mark_ends(suspects, arcs, junctions[held][:, [HOST, GUEST]].ravel())
+    suspects[vertex[suspects[start] & suspects[end]]] = True
+    if not held.all():
+        junctions = _in_order(junctions[~held], arcs)
+        routes = with_guests(routes, network.uses, junctions[:, HOST], arcs.place[junctions[:, VERTEX]])
+        network = Network.of(paths, routes, group, workers)
+    return network, pinned, suspects
+
+
+def _with_knots_held(paths: Paths, network: Network, crossings: Crossings) -> Crossings:
+    """Where a polygon crosses itself, a sliding crossing would turn more of it inside out."""
+    vertex, edge = _uses_of(network, crossings.defects)
+    uses = np.sort(edge.astype(np.int64) << 32 | paths.feature[owners_of(network.routes.offsets, vertex)])
+    row, use = runs_of(uses >> 32, crossings.pairs[:, 0])
+    knots = row[np.isin(crossings.pairs[row, 1].astype(np.int64) << 32 | uses[use] & 0xFFFFFFFF, uses)]
+    held = np.union1d(crossings.held, crossings.pairs[knots])
+    return crossings._replace(pairs=np.delete(crossings.pairs, knots, axis=0), held=held)
+
+
+def survey(
+    paths: Paths, network: Network, suspects: np.ndarray, ground: Ground, snap: float | None, workers: Workers
+) -> tuple[Crossings, Facing]:
+    """Where the network's edges cross, and where its borders face one another."""
+    crossings = list_crossings(network.arcs, network.tree, suspects, workers)
+    if not np.count_nonzero(network.arcs.border):
+        return crossings, nothing_facing()
+    if len(crossings.defects):
+        crossings = _with_knots_held(paths, network, crossings)
+    return crossings, find_facing(paths, network, crossings.defects, ground, snap, workers)
+
+
+def node(
+    paths: Paths,
+    routes: Routes,
+    group: np.ndarray | None,
+    pinned: np.ndarray,
+    ground: Ground,
+    snap: float | None,
+    workers: Workers,
+) -> Noding:
+    """Node the routes, and join borders within `snap` on the ground, or as the data suggests if that is None."""
+    joined = Joined()
+    for rounds in range(_MOST_ROUNDS + 1):
+        network, pinned, suspects = _with_junctions(paths, routes, group, pinned, workers)
+        crossings, facing = survey(paths, network, suspects, ground, snap, workers)
+        if snap == 0 or not len(facing.reach) or rounds == _MOST_ROUNDS:
+            break
+        rigid = pinned | _on_lines(paths, routes)
+        if ground.pole:
+            rigid[network.arcs.place[on_cuts(network.arcs, ground)]] = True
+        done = join(
+            paths, network, facing, crossings.defects, rigid, ground, snap is None, rounds >= _USUAL_ROUNDS, workers
+        )
+        if done is None:
+            break
+        routes, joined = done[0], Joined(joined.vertices + done[1].vertices, max(joined.widest, done[1].widest))
+    return Noding(network, pinned, suspects, crossings, facing, joined)
+
+
+def crossing_routes(network: Network, crossings: Crossings) -> np.ndarray:
+    """The routes with a border that crosses another."""
+    return np.unique(owners_of(network.routes.offsets, _uses_of(network, crossings.defects)[0]))
