@@ -9,9 +9,9 @@ from ..geometry.paths import Paths, values_at
 from ..topology.arcs import owners
 from ..topology.routes import Routes
 from ..workers import Workers
-from .gains import best_splits, within_room
+from .gains import within_room
 from .search import search
-from .spans import PROFILE, Goal, spans_between
+from .spans import PROFILE, Goal
 
 #: The finest step that a profile is described in, as a share of its range. Below it lies only rounding.
 _FINEST = 1e-4
@@ -47,17 +47,24 @@ def _profiles(xy: np.ndarray, values: np.ndarray, offsets: np.ndarray, ground: G
     return Goal(PROFILE, offsets, profile, PLANE)
 
 
-def _offsets(profile: np.ndarray, slots: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """How many pixels each slot lies above the segment that passes it."""
-    after = kept.searchsorted(slots)
-    (x, y), (dx, dy) = ((profile[end] - profile[kept[after - 1]]).T for end in (slots, kept[after]))
-    return y - dy * x / np.maximum(dx, 1e-300)
+def _worst_missed(profile: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sample that each segment misses most, if by over half a pixel, and by how much.
+
+    What it loses of a summit or a dip counts twice, as that is lost to the climb too.
+    """
+    kept, segment = keep.nonzero()[0], keep.cumsum() - 1
+    start = profile[kept[segment]]
+    (x, y), (dx, dy) = (profile - start).T, (profile[np.append(kept[1:], kept[-1])[segment]] - start).T
+    miss = abs(y - dy * x / np.maximum(dx, 1e-300)) + abs(y - np.clip(y, np.minimum(dy, 0), np.maximum(dy, 0)))
+    slots = np.flatnonzero((miss == np.maximum.reduceat(miss, kept)[segment]) & (miss > 0.5))
+    slots = slots[np.diff(segment[slots], prepend=-1) > 0]
+    return slots, miss[slots]
 
 
 def _needed(goal: Goal, most: np.ndarray, workers: Workers) -> np.ndarray:
     """Which samples to keep besides the ends.
 
-    A profile that wants more than its `most` gets the best splits. One that wants far fewer gets some more.
+    A profile that wants more than its `most` gets the samples that matter most. One that wants far fewer gets some more.
     """
     line, ends = owners(goal.offsets), np.zeros(len(goal.xy), bool)
     ends[goal.offsets[:-1]] = ends[goal.offsets[1:] - 1] = True
@@ -66,9 +73,8 @@ def _needed(goal: Goal, most: np.ndarray, workers: Workers) -> np.ndarray:
     keep &= ends | (wanted <= most)[line]
     room = np.where(wanted > most, most, np.floor(_LEAST_USE * np.where(np.isfinite(most), most, 0)) - wanted)
     while (room > 0).any():
-        splits = best_splits(goal, spans_between(np.flatnonzero(keep | (room <= 0)[line])), workers)
-        off_line = abs(_offsets(goal.xy, splits.slot, keep.nonzero()[0])) > 0.5
-        slots = splits.slot[off_line][within_room(line[splits.slot[off_line]], splits.gain[off_line], room)]
+        slots, miss = _worst_missed(goal.xy, keep)
+        slots = slots[within_room(line[slots], miss, room)]
         keep[slots] = True
         taken = np.bincount(line[slots], minlength=len(room))
         room = np.where(taken > 0, room - taken, 0)
