@@ -59,6 +59,13 @@ def wobbly_coverage(rng, cells=10):
     return shapely.get_parts(shapely.polygonize([shapely.union_all([*bent, frame.exterior])]))
 
 
+def with_copied_borders(coverage, rng, noise):
+    """Every other polygon has been through something that moves its vertices by up to `noise`, alike for all."""
+    copy, waves = coverage.copy(), rng.uniform(1, 9)
+    copy[1::2] = shapely.transform(coverage[1::2], lambda xy: xy + noise * np.sin(waves * xy[:, ::-1] + 1))
+    return copy
+
+
 def network(rng):
     """Lines on a small grid, which cross, touch, overlap and turn back in every way, with smooth lines and points."""
     found = []

@@ -60,6 +60,13 @@ def assert_promises(before, after, *, moved=False, ends=True):
     assert_same_relations(before, after)
 
 
+def sliver_area(layer):
+    """The area of the holes in the polygons' union, and of their overlaps."""
+    union = shapely.union_all(layer)
+    filled = shapely.union_all(shapely.polygons(shapely.get_exterior_ring(shapely.get_parts(union))))
+    return filled.area - union.area + shapely.area(layer).sum() - union.area
+
+
 def hausdorff(before, after):
     """For each feature, the largest distance between its lines and their results, from dense samples."""
     pairs = [(all_paths([old]), all_paths([new])) for old, new in zip(before, after)]

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 import shapely
 from distributed import Client, LocalCluster, as_completed, futures_of
-from maps import SAMPLES, count, land_cover
-from promises import assert_promises
+from maps import SAMPLES, count, land_cover, network, with_copied_borders, wobbly_coverage
+from promises import assert_promises, sliver_area
 
 import mdl_gis.dask
-from mdl_gis import GeometryError, OptionError
+from mdl_gis import BudgetWarning, GeometryError, OptionError
 
 
 @pytest.fixture(scope="module")
@@ -42,13 +42,40 @@ def assert_like_in_memory(frame, result, within=0.01, **options):
     assert count(result.geometry) == pytest.approx(count(frame.mdl.simplify(**options).geometry), rel=within)
 
 
-@pytest.mark.parametrize("options", [{}, {"fit": True}, {"keep": 0.6}, {"tolerance": "within"}], ids=str)
+@pytest.mark.parametrize("options", [{}, {"fit": True}, {"keep": 0.7}, {"tolerance": "within"}], ids=str)
 @pytest.mark.parametrize("margin", [0, 600_000], ids=["narrow margins", "wide margins"])
 def test_seams_do_not_show(cover, options, margin, monkeypatch):
     monkeypatch.setattr(mdl_gis.dask.tiles, "_MARGIN_VERTICES", margin)
     result = in_parts(cover, 4).mdl.simplify(**options).compute()
     assert_like_in_memory(cover, result, 0.01 if margin else 0.02, **options)
     assert shapely.coverage_is_valid(result.geometry.to_numpy())
+
+
+@pytest.mark.parametrize("options", [{}, {"keep": 400}, {"tolerance": 2}], ids=str)
+def test_borders_are_joined_across_seams(options, monkeypatch):
+    monkeypatch.setattr(mdl_gis.dask.tiles, "_MARGIN_VERTICES", 0)
+    rng = np.random.default_rng(3)
+    layer = geopandas.GeoSeries(with_copied_borders(wobbly_coverage(rng, 20), rng, 1e-4))
+    result = in_parts(layer, 4).mdl.simplify(**options).compute().to_numpy()
+    assert shapely.coverage_is_valid(result) and sliver_area(result) < 1e-6
+    assert count(result) <= options.get("keep", 1.5 * count(layer.mdl.simplify(**options)))  # Seams cost some.
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_crossings_at_seams_stay_crossings(seed):
+    lines = geopandas.GeoSeries(network(np.random.default_rng(seed)))
+    assert_promises(lines, in_parts(lines, 4).mdl.simplify(tolerance=3).compute())
+
+
+def test_one_warning_gives_the_whole_layers_count(cover):
+    with pytest.warns(BudgetWarning, match="junctions") as warned:
+        result = in_parts(cover).mdl.simplify(keep=100).compute()
+    assert len(warned) == 1 and f"needs {count(result.geometry):,}" in str(warned[0].message)
+
+
+def test_absurd_degrees_are_judged_by_the_whole_layer(cover):
+    with pytest.raises(OptionError, match='"10m"'):
+        in_parts(cover.to_crs(4326)).mdl.simplify(tolerance=10).compute()
 
 
 def test_lines_missing_rows_and_empty_partitions():

@@ -8,10 +8,10 @@ import warnings
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
-from maps import MAKERS, land_cover, network, wobbly_coverage
-from promises import assert_promises, hausdorff
+from maps import MAKERS, count, land_cover, network, with_copied_borders, wobbly_coverage
+from promises import assert_promises, hausdorff, sliver_area
 
 from mdl_gis import BudgetWarning, explain, simplify
 
@@ -62,6 +62,37 @@ def test_coverage_stays_edge_matched(make, seed, amount, extra):
     assert shapely.coverage_is_valid(run(make(np.random.default_rng(seed)), **amount, **extra))
 
 
+@st.composite
+def untidy(draw, noises):
+    rng = np.random.default_rng(draw(st.integers(0, 9999)))
+    tidy = wobbly_coverage(rng)
+    return tidy, with_copied_borders(tidy, rng, draw(st.sampled_from(noises)))
+
+
+@given(untidy([1e-13, 1e-9, 1e-5, 1e-3]), amounts, st.booleans())
+def test_copies_of_a_border_leave_no_gap_or_overlap(pair, amount, fit):
+    tidy, layer = pair
+    result = run(layer, **amount, fit=fit)
+    assert shapely.is_valid(result).all() and sliver_area(result) <= 1e-9 + sliver_area(layer) / 100
+    assert count(result) <= 1.1 * count(run(tidy, **amount, fit=fit))
+
+
+@given(untidy([1e-3, 0.03, 0.1]), amounts, st.booleans())
+def test_slivers_that_are_not_joined_stay_about_as_small(pair, amount, fit):
+    _, layer = pair
+    assume(shapely.is_valid(layer).all())
+    result = run(layer, **amount, fit=fit, snap=0)
+    assert shapely.is_valid(result).all() and sliver_area(result) <= 2 * sliver_area(layer)
+
+
+@given(untidy([1e-9, 1e-3, 0.03]), st.sampled_from([None, 0.2]), st.randoms())
+def test_joining_is_final_and_the_same_in_any_order(pair, snap, random):
+    _, layer = pair
+    joined, order = run(layer, keep=1, snap=snap), random.sample(range(len(layer)), len(layer))
+    assert explained(joined, keep=1, snap=snap).summary.healed == 0
+    assert (run(layer[order], keep=1, snap=snap) == joined[order]).all()
+
+
 @given(layers, amounts, extras, st.randoms())
 def test_order_of_features_is_irrelevant(layer, amount, extra, random):
     order = random.sample(range(len(layer)), len(layer))
@@ -94,8 +125,10 @@ def test_thread_count_is_irrelevant(options):
 DIGEST = """
 import hashlib, sys, warnings, numpy, shapely, maps, mdl_gis
 warnings.simplefilter("ignore")
-for options in {}, {"keep": 0.4, "fit": True}, {"tolerance": 1, "precision": 0.001}, {"method": "split"}:
-    for make in maps.MAKERS:
+untidy = lambda rng: maps.with_copied_borders(maps.wobbly_coverage(rng), rng, 0.02)
+coarse = {"max_vertices": 20, "precision": 2, "snap": 0.1}
+for options in {}, {"keep": 0.4, "fit": True}, {"tolerance": 1, "precision": 0.001}, {"method": "split"}, coarse:
+    for make in *maps.MAKERS, untidy:
         found = mdl_gis.explain(make(numpy.random.default_rng(5)), **options)
         print(hashlib.sha1(b"".join(shapely.to_wkb(found.geometry))).hexdigest(), found.summary)
 print(mdl_gis.compiler.COMPILED)

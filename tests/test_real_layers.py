@@ -15,8 +15,9 @@ pytestmark = [
 SMALLER = sorted(file for file in SHARED.glob("data/*.gpkg") if file.stat().st_size < 4_000_000)
 
 
-def test_hard_cases():
-    command = [sys.executable, "-B", SHARED / "tools" / "cases.py", SHARED / "cases" / "geometry.json"]
+@pytest.mark.parametrize("cases", ["geometry.json", "designs.json"])
+def test_hard_cases(cases):
+    command = [sys.executable, "-B", SHARED / "tools" / "cases.py", SHARED / "cases" / cases]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

@@ -29,6 +29,8 @@ _AIM, _SLACK = 0.97, 0.001
 _EXPONENT = 3.0
 #: The share of the budget that is reserved for the shapes.
 _RESERVE = 1 / 3
+#: It is at least this share of what the map needs anyway. So all very small amounts give one map.
+_LEAST_RESERVE = 0.15
 #: A vertex can be seen if it saves the cube of this share of the map's size: about a pixel on a screen.
 _VISIBLE = 1e-3
 
@@ -161,8 +163,12 @@ def top_up(
 
 
 def least(goal: Goal, fixed: np.ndarray, workers: Workers) -> np.ndarray:
-    """What nodes and the bound need, whatever the budget."""
-    return search(goal._replace(kind=COUNT), fixed, workers) if len(goal.bound) else fixed.copy()
+    """What nodes and the bound need, whatever the budget. No search makes a loop one segment, so each has a vertex."""
+    if len(goal.bound):
+        return search(goal._replace(kind=COUNT), fixed, workers)
+    keep, spans = fixed.copy(), spans_between(fixed.nonzero()[0])
+    keep[best_splits(goal, spans[(goal.xy[spans[:, 0]] == goal.xy[spans[:, 1]]).all(axis=1)], workers).slot] = True
+    return keep
 
 
 def spend(
@@ -179,18 +185,25 @@ def spend(
     """
     (target, reserve, visible), bare = budget, least(goal, fixed, workers)
     nodes, needed, total = (int(weight[slots].sum()) for slots in (fixed, bare, slice(None)))
-    price, wanted = 0.0, max(target - needed, reserve)
-    if wanted > 0 and total > needed:
-        share = min(_AIM * (needed + wanted - nodes) / (total - nodes), _AIM)
+
+    def price_for(reserve: int) -> float:
+        share = min(_AIM * (max(target, needed + reserve) - nodes) / (total - nodes), _AIM)
         price = _price(_Trial(goal, fixed, weight, share, workers), share)
-        price = max(price, visible) if target - needed < reserve else price
-    for _ in range(8 if price else 0):
+        return max(price, visible) if target - needed < reserve else price
+
+    reserve = max(reserve, int(_LEAST_RESERVE * needed)) if visible and needed > target else reserve
+    price = price_for(reserve) if max(target - needed, reserve) > 0 and total > needed else 0.0
+    for attempt in range(8 if price else 0):
         keep = search(goal._replace(price=price), fixed, workers)
         chosen = int(weight[keep].sum()) - needed
         mend(keep)
         count = int(weight[keep].sum())
         if count <= target:
             return keep, target
+        if not attempt and visible and _LEAST_RESERVE * (count - chosen) > reserve + 1:
+            reserve = int(_LEAST_RESERVE * (count - chosen))
+            price = price_for(reserve)
+            continue
         if chosen <= reserve and price >= visible:
             return keep, count + (reserve - chosen if price > visible else 0)
         room = target - (count - chosen)

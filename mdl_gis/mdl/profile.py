@@ -64,7 +64,7 @@ def _worst_missed(profile: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np
 def _needed(goal: Goal, most: np.ndarray, workers: Workers) -> np.ndarray:
     """Which samples to keep besides the ends.
 
-    A profile that wants more than its `most` gets the samples that matter most. One that wants far fewer gets some more.
+    A profile that wants more than its `most` gets the samples that matter most. One that wants few gets some more.
     """
     line, ends = owners(goal.offsets), np.zeros(len(goal.xy), bool)
     ends[goal.offsets[:-1]] = ends[goal.offsets[1:] - 1] = True

@@ -21,6 +21,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeatureSource,
     QgsProcessingFeedback,
+    QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QMetaType, QVariant
 
@@ -44,6 +45,15 @@ class Schema(NamedTuple):
     @classmethod
     def of(cls, source: QgsFeatureSource) -> Schema:
         return cls(source.fields(), source.wkbType(), source.sourceCrs())
+
+    def holding(self, outcome: Any) -> Schema:
+        """Where rounding closes a polygon's neck, the polygon has two parts."""
+        polygons = QgsWkbTypes.flatType(self.wkb_type) == Qgis.WkbType.Polygon
+        return (
+            self._replace(wkb_type=QgsWkbTypes.multiType(self.wkb_type))
+            if polygons and outcome.summary.closed
+            else self
+        )
 
     def for_geopackage(self) -> Schema:
         """QGIS would round each real to its field's precision, which a GeoPackage does not even record."""

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import fiona
+import numpy as np
 import pytest
 from cli_support import SHARED
 
@@ -92,3 +93,15 @@ def test_recorded_tracks(run, name):
     remaining = iter(before)
     assert all(kept in remaining for kept in after)
     assert summary["vertices_after"] == len(after) < len(before) == summary["vertices_before"]
+
+
+def test_summary_gives_distance_and_climb(run):
+    Path("in.gpx").write_bytes(document(point(index, height=300 - 5 * abs(index - 20)) for index in range(50)))
+    assert "distance 0.46 -> 0.46 km, climb 100 -> 100 m" in run("out.gpx", "in.gpx").err
+
+
+def test_laps_are_free_to_cross(run):
+    turn, wobble = np.arange(1200) * np.pi / 60, np.random.default_rng(0).normal(0, 1e-5, (2, 1200))
+    lon, lat = 14 + 1e-3 * np.cos(turn) + wobble[0], 46 + 1e-3 * np.sin(turn) + wobble[1]
+    Path("in.gpx").write_bytes(document(f'<trkpt lat="{y}" lon="{x}"/>' for x, y in zip(lon, lat)))
+    assert json.loads(run("out.gpx", "in.gpx", "--tolerance", "5m", "--json").out)["vertices_after"] < 130

@@ -42,7 +42,7 @@ class Simplify(OneLayerAlgorithm):
             "that only describe noise or pixel steps.\n"
             "A shared border is simplified once, so no gap or overlap appears. Nothing starts or stops crossing, "
             "and no feature is lost. Attributes, Z and M come through. Features with true curves stay as they are.\n"
-            "For more or less than that, give one of: a share of the vertices, a tolerance or a map scale. "
+            "For more or less than that, give one of: a share or count of the vertices, a tolerance or a map scale. "
             "A distance takes a unit (5m, 2km, 30ft), or is in the layer's units. Tolerance and max deviation may "
             "also be the name of a field.\n"
             "With selected features only, their borders with the other features stay put."
@@ -56,7 +56,8 @@ class Simplify(OneLayerAlgorithm):
         layer, outcome = self.simplify_input()
         if driver := self._output_driver():
             _refuse_lossy_format(driver, layer)
-        sink, destination = self.sink(layer.schema.for_geopackage() if driver == "GPKG" else layer.schema)
+        schema = layer.schema.holding(outcome)
+        sink, destination = self.sink(schema.for_geopackage() if driver == "GPKG" else schema)
         write(sink, with_geometry(layer.features, outcome.wkb, outcome.changed), len(layer.wkb), self.step(Step.WRITE))
         return {"OUTPUT": destination, **report(outcome, self.feedback)}
 

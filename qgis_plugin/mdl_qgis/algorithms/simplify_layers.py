@@ -122,6 +122,7 @@ class SimplifyLayers(EngineAlgorithm):
             stop = start + len(layer.wkb)
             names.append(_unused(chosen.name, names))
             features = with_geometry(layer.features, outcome.wkb.rows(start, stop), outcome.changed[start:stop])
+            chosen = chosen._replace(schema=chosen.schema.holding(outcome))
             write(self._writer(target, names[-1], chosen), features, stop - start, part)
             start = stop
         outputs = {"OUTPUT": str(target), "OUTPUT_LAYERS": [self._offer(target, name) for name in names]}

@@ -98,7 +98,7 @@ class Vectorize(EngineAlgorithm):
 
         field = self.parameterAsString(self.parameters, "FIELD", self.context)
         kind = Qgis.WkbType.MultiPolygon if eight else Qgis.WkbType.Polygon
-        sink, destination = self.sink(Schema(fields_for({field: values}), kind, self.crs))
+        sink, destination = self.sink(Schema(fields_for({field: values}), kind, self.crs).holding(outcome))
         features = (new_feature([value]) for value in values.tolist())
         write(
             sink, with_geometry(features, outcome.wkb, np.ones(len(values), bool)), len(values), self.step(Step.WRITE)

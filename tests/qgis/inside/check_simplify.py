@@ -10,6 +10,9 @@ from qgis_layers import CRS, as_blobs, blobs, memory_layer, run, shapes
 OPTIONS = [
     {},
     {"keep": "30%"},
+    {"keep": 300},
+    {"max_vertices": 12},
+    {"snap": "1m", "topology": "layer"},
     {"tolerance": "30ft"},
     {"tolerance": 4.5},
     {"map_scale": "1:200k"},
@@ -34,6 +37,19 @@ def library(layer, **options):
 def test_options_give_the_librarys_result(fields, options):
     output = run("simplify", INPUT=fields, **{name.upper(): value for name, value in options.items()})["OUTPUT"]
     assert blobs(output) == library(fields, **options) != blobs(fields)
+
+
+def test_polygon_that_rounding_cuts_in_two_makes_a_multipart_layer(tmp_path):
+    neck = "POLYGON ((0 0, 9 0, 9 4.01, 20 4.01, 20 0, 29 0, 29 9, 20 9, 20 4.02, 9 4.02, 9 9, 0 9, 0 0))"
+    layer = memory_layer(f"Polygon?crs={CRS}", neck, shapely.box(40, 0, 50, 9).wkt)
+    done = run("simplify", INPUT=layer, PRECISION="1", TOLERANCE="1", OUTPUT=str(tmp_path / "out.gpkg"))
+    result = shapes(QgsVectorLayer(done["OUTPUT"]))
+    assert [(shape.geom_type, len(shape.geoms)) for shape in result] == [("MultiPolygon", 2), ("MultiPolygon", 1)]
+    assert "lost a sliver to rounding: 1" in done["log"]
+
+
+def test_warning_of_too_many_vertices_is_the_engines(fields):
+    assert "Most are for junctions" in run("simplify", INPUT=fields, KEEP="5")["log"]
 
 
 def test_fields_as_groups_and_tolerances(fields):
