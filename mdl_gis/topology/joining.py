@@ -37,6 +37,16 @@ class Joined(NamedTuple):
     widest: float = 0.0
 
 
+class Rules(NamedTuple):
+    #: Places that never move. Nor does an edge between two.
+    rigid: np.ndarray
+    ground: Ground
+    #: Whether to judge which borders are copies, or to join all that are within reach.
+    judged: bool
+    #: A late round tries the other way: it tacks every vertex of a run, and keeps the plainer of two copies.
+    late: bool
+
+
 class _Near(NamedTuple):
     """For each slot: whether it is to be joined, and its row of `Facing`."""
 
@@ -46,6 +56,8 @@ class _Near(NamedTuple):
     along: np.ndarray
     shared: np.ndarray
     reach: np.ndarray
+    #: Not a column. For each arc, whether it takes part.
+    loose: np.ndarray
 
 
 class _Edits(NamedTuple):
@@ -69,20 +81,19 @@ def _all_of(arcs: Arcs, flags: np.ndarray) -> np.ndarray:
     return np.logical_and.reduceat(flags, arcs.offsets[:-1])
 
 
-def _twin_arcs(
-    arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, loose: np.ndarray, rigid: np.ndarray
-) -> np.ndarray:
+def _twin_arcs(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, rules: Rules) -> np.ndarray:
     """Rows of an arc that stays and one that gives way to it: they have the same ends, and face only each other."""
     first, last = arcs.offsets[:-1], arcs.offsets[1:] - 1
     start, end, sizes = arcs.place[first], arcs.place[last], last - first
     twin = np.where(sizes > 1, arc[near.edge[(first + last) // 2]], -1)
-    loose = np.flatnonzero(loose)
+    rigid, ground, loose = rules.rigid[arcs.place], rules.ground, np.flatnonzero(near.loose)
     _, ends, count = np.unique(
         start[loose].astype(np.int64) << 32 | end[loose], return_inverse=True, return_counts=True
     )
     twin[loose[count[ends] == 2]] = (np.bincount(ends, loose)[ends] - loose)[count[ends] == 2]
-    foot = arcs.place[near.edge + (near.along > 0.5)]
-    at_end = near.shared & ((foot == start[arc]) | (foot == end[arc]))
+    slot, at_end = np.flatnonzero(near.wanted), np.zeros(len(arc), bool)
+    for node in first, last:
+        at_end[slot] |= distances(arcs.xy[slot], arcs.xy[node[arc[slot]]], ground) <= _SAME_VERTEX * near.gap[slot]
     faces_twin = _all_of(arcs, ~inner | (near.wanted & ((arc[near.edge] == twin[arc]) | at_end)))
     a = np.flatnonzero(faces_twin & (twin >= 0) & (start == start[twin]) & (end == end[twin]) & (start != end))
     b = twin[a]
@@ -94,7 +105,9 @@ def _twin_arcs(
     fixed = ~_all_of(arcs, ~(rigid & inner)) | _all_of(arcs, rigid)
     rank = np.empty(2 * len(a), np.int64)
     both = np.append(a, b)
-    rank[np.lexsort((*arcs.xy[first[both] + 1].T, sizes[both], fixed[both]))] = np.arange(len(both))
+    rank[np.lexsort((*arcs.xy[first[both] + 1].T, sizes[both] * (-1 if rules.late else 1), fixed[both]))] = np.arange(
+        len(both)
+    )
     stays = np.where(rank[: len(a)] > rank[len(a) :], a, b)
     pairs = np.column_stack([stays, a + b - stays])
     return pairs[~fixed[pairs[:, 1]]]
@@ -169,14 +182,13 @@ def _insertions(
     return _edits(np.arange(len(slot)), place, place, near.edge[slot], near.along[slot], near.gap[slot])
 
 
-def _plan(
-    arcs: Arcs, near: _Near, blunt: np.ndarray, loose: np.ndarray, late: bool, rigid: np.ndarray, ground: Ground
-) -> _Edits:
+def _plan(arcs: Arcs, near: _Near, blunt: np.ndarray, rules: Rules) -> _Edits:
+    rigid, ground = rules.rigid[arcs.place], rules.ground
     arc, inner = owners(arcs.offsets), ~(arcs.last | np.roll(arcs.last, 1))
-    twins = _twin_arcs(arcs, arc, inner, near, loose, rigid)
+    twins = _twin_arcs(arcs, arc, inner, near, rules)
     busy = np.zeros(len(arcs.path), bool)
     busy[twins] = True
-    slot = np.flatnonzero(near.wanted) if late else _run_ends(arcs, arc, inner, near)
+    slot = np.flatnonzero(near.wanted) if rules.late else _run_ends(arcs, arc, inner, near)
     slot = slot[~(busy[arc[slot]] & inner[slot]) & ~busy[arc[near.edge[slot]]]]
     pairs = np.concatenate([_same_vertices(arcs, slot, near, ground), np.c_[blunt, blunt + 1][~busy[arc[blunt]]]])
     merges = _merges(arcs, pairs, rigid, ground)
@@ -254,38 +266,23 @@ def _spoilt(paths: Paths, routes: Routes, news: np.ndarray, areas: np.ndarray, w
 
 
 def join(
-    paths: Paths,
-    network: Network,
-    facing: Facing,
-    crossed: np.ndarray,
-    rigid: np.ndarray,
-    ground: Ground,
-    judged: bool,
-    late: bool,
-    workers: Workers,
+    paths: Paths, network: Network, facing: Facing, crossed: np.ndarray, rules: Rules, workers: Workers
 ) -> tuple[Routes, Joined] | None:
-    """One round, or None if nothing is left to join. `rigid` places never move, nor does an edge between two.
-
-    Unless `judged`, all that is within reach is joined. In a `late` round, runs that found no twin are tacked
-    at every vertex.
-    """
+    """One round, or None if nothing is left to join."""
     arcs = network.arcs
     reach = np.minimum(*(facing.reach[owners_of(arcs.offsets, slots)] for slots in (facing.slot, facing.edge)))
     wanted = facing.gap <= reach
-    if judged and np.count_nonzero(wanted & facing.apart):
+    if rules.judged and np.count_nonzero(wanted & facing.apart):
         wanted = copies(paths, network, facing, reach, crossed)
     columns = wanted, facing.edge, facing.gap, facing.along, facing.shared, reach
-    near = _Near(*(np.zeros(len(arcs.xy), column.dtype) for column in columns))
+    near = _Near._make([*(np.zeros(len(arcs.xy), column.dtype) for column in columns), facing.reach > 0])
     for of_slots, column in zip(near, columns):
         of_slots[facing.slot] = column
-    blunt = blunt_ends(arcs, facing, near.wanted, ground)
+    blunt = blunt_ends(arcs, facing, near.wanted, rules.ground)
     if not np.count_nonzero(wanted & facing.apart) and not len(blunt):
         return None
 
-    edits, areas = (
-        _plan(arcs, near, blunt, facing.reach > 0, late, rigid[arcs.place], ground),
-        ring_areas(paths.xy, network.routes, workers),
-    )
+    edits, areas = _plan(arcs, near, blunt, rules), ring_areas(paths.xy, network.routes, workers)
     news = np.zeros(len(paths.xy), bool)
     news[edits.to[edits.to >= 0]] = True
     while len(edits.step):

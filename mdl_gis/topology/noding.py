@@ -17,13 +17,16 @@ from .arcs import Arcs, owners_of, runs_of
 from .contacts import GUEST, HOST, MET, PINNED, VERTEX, find_contacts
 from .crossings import Crossings, list_crossings
 from .facing import Facing, find_facing, nothing_facing
-from .joining import Joined, join
+from .joining import Joined, Rules, join
 from .locks import on_cuts
 from .network import Network, with_guests
 from .routes import Routes
 
 #: Joining takes three rounds, and a few more where many borders meet.
-_USUAL_ROUNDS, _MOST_ROUNDS = 3, 24
+_USUAL_ROUNDS, _MOST_ROUNDS = 3, 12
+#: `snap` joins the nearest copies first, or a border could be drawn to one that lies behind its own.
+#: Each stage is a share of the reach, and whether its rounds are late from the start.
+_STAGES = (1 / 64, False), (1 / 8, False), (1 / 2, False), (1.0, False), (1.0, True)
 
 
 class Noding(NamedTuple):
@@ -129,18 +132,24 @@ def node(
     workers: Workers,
 ) -> Noding:
     """Node the routes, and join borders within `snap` on the ground, or as the data suggests if that is None."""
-    joined = Joined()
-    for rounds in range(_MOST_ROUNDS + 1):
+    joined, stages, rounds = Joined(), [(1.0, False)] if snap is None else list(_STAGES), 0
+    while True:
         network, pinned, suspects = _with_junctions(paths, routes, group, pinned, workers)
         crossings, facing = survey(paths, network, suspects, ground, snap, workers)
-        if snap == 0 or not len(facing.reach) or rounds == _MOST_ROUNDS:
+        if snap == 0 or not len(facing.reach):
             break
-        rigid = pinned | _on_lines(paths, routes)
+        rigid, done = pinned | _on_lines(paths, routes), None
         if ground.pole:
             rigid[network.arcs.place[on_cuts(network.arcs, ground)]] = True
-        done = join(
-            paths, network, facing, crossings.defects, rigid, ground, snap is None, rounds >= _USUAL_ROUNDS, workers
-        )
+        while stages and done is None:
+            share, late = stages[0]
+            near, rules = (
+                facing._replace(reach=facing.reach * share),
+                Rules(rigid, ground, snap is None, late or rounds >= _USUAL_ROUNDS),
+            )
+            if rounds < _MOST_ROUNDS:
+                done = join(paths, network, near, crossings.defects, rules, workers)
+            stages, rounds = (stages, rounds + 1) if done else (stages[1:], 0)
         if done is None:
             break
         routes, joined = done[0], Joined(joined.vertices + done[1].vertices, max(joined.widest, done[1].widest))

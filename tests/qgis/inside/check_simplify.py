@@ -48,10 +48,6 @@ def test_polygon_that_rounding_cuts_in_two_makes_a_multipart_layer(tmp_path):
     assert "lost a sliver to rounding: 1" in done["log"]
 
 
-def test_warning_of_too_many_vertices_is_the_engines(fields):
-    assert "Most are for junctions" in run("simplify", INPUT=fields, KEEP="5")["log"]
-
-
 def test_fields_as_groups_and_tolerances(fields):
     values = [feature["value"] for feature in fields.getFeatures()]
     output = run("simplify", INPUT=fields, BY="value", TOLERANCE="value")["OUTPUT"]
@@ -130,7 +126,7 @@ def test_invalid_features_are_kept_where_qgis_would_stop():
     results = run("simplify", INPUT=layer, TOLERANCE=1)
     assert blobs(results["OUTPUT"])[0] == blobs(layer)[0]
     assert results["VERTICES_AFTER"] == 9
-    assert "held in place: 1" in results["log"]
+    assert "defects, which are left as they are: 1" in results["log"]
 
 
 def test_true_curves_stay_and_are_counted(tmp_path):
@@ -170,5 +166,5 @@ def test_a_bad_option_is_named_and_nothing_is_written(fields, parameters, messag
 
 
 def test_an_unmet_budget_is_said_in_the_log(fields):
-    assert "need more than the 1% asked for" in run("simplify", INPUT=fields, KEEP="1%")["log"]
-    assert "asked for" not in run("simplify", INPUT=fields, KEEP="30%")["log"]
+    assert "Most are for junctions" in run("simplify", INPUT=fields, KEEP="1%")["log"]
+    assert "keep allows" not in run("simplify", INPUT=fields, KEEP="30%")["log"]

@@ -18,11 +18,12 @@ def values(results, field="value"):
 
 
 def test_the_librarys_result(data, fields):
-    from mdl_gis.classes import simplify_classes
+    from mdl_gis.classes import Grid, simplify_classes
     from mdl_gis.geometry.wkb import Wkb
 
     output = run("vectorize", INPUT=str(data / "cover.tif"))["OUTPUT"]
-    expected = simplify_classes(Wkb.from_list(as_blobs(shapes(fields))), (10, 0, 0, -10), {"crs": CRS})
+    grid = Grid((10, 0, 0, -10), shapely.box(*shapely.total_bounds(shapes(fields))))
+    expected = simplify_classes(Wkb.from_list(as_blobs(shapes(fields))), grid, {"crs": CRS})
     assert sorted(blobs(output)) == sorted(expected.wkb.to_list())
     assert output.crs() == fields.crs()
 
