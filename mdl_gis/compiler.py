@@ -23,6 +23,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 COMPILED = False
 if not os.environ.get("MDL_GIS_NO_NUMBA"):
     with contextlib.suppress(ImportError):
+        import numba.core.caching
         import numba.core.event
         import numba.extending
 
@@ -63,8 +64,8 @@ def kernel(function: Function) -> Function:
 
     function.__qualname__ += f"_{_source_stamp()}"
     compiled: Any = numba.njit(nogil=True, **_SETTINGS)(function)
-    with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+    with contextlib.suppress(RuntimeError, OSError):
+        compiled._cache = _ForgivingCache(function)
     return compiled
 
 
@@ -84,6 +85,21 @@ def frexp(x: float) -> tuple[float, int]:
 
 
 if COMPILED:
+
+    class _ForgivingCache(numba.core.caching.FunctionCache):
+        """A cache only saves time. If it is damaged it is written anew, and if it cannot be written, not at all."""
+
+        def load_overload(self, *arguments: Any) -> Any:
+            try:
+                return super().load_overload(*arguments)
+            except Exception:  # Unpickling damaged bytes can raise anything.
+                with contextlib.suppress(OSError):
+                    self.flush()
+                return None
+
+        def save_overload(self, *arguments: Any) -> None:
+            with contextlib.suppress(Exception):
+                super().save_overload(*arguments)
 
     class _Announcer(numba.core.event.Listener):
         """Says once why the first run is slow."""

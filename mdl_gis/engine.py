@@ -11,15 +11,15 @@ from .geometry.ground import refuse_absurd_degrees
 from .geometry.wkb import Wkb
 from .options import Options
 from .outcome import Outcome
-from .problem import gather, pose
+from .problem import Marks, gather, pose
 from .solution import solve
 from .workers import Workers
 
 
-def simplify_wkb(wkb: Wkb, options: Options, *, grid: Grid | None = None) -> Outcome:
+def simplify_wkb(wkb: Wkb, options: Options, *, grid: Grid | None = None, marks: Marks | None = None) -> Outcome:
     """Simplify one layer. `grid` is that of the raster which it was traced from, if known."""
     with Workers(options.threads, options.progress) as workers:
-        source = gather(wkb, options, workers)
+        source = gather(wkb, options, workers, marks)
         refuse_absurd_degrees(options, source.units, source.xy)
         problem = pose(source, options, grid and grid.pixel, workers)
         outcome = Outcome(problem, solve(problem, options, workers, grid and grid.left_by), options, workers)

@@ -18,7 +18,7 @@ _CROSSINGS = "crossings", "topology='none' lets lines cross freely, and 'feature
 _GAPS = "narrow gaps and overlaps between borders", "snap joins those"
 _SHAPES = "shapes that would lose over a fifth of their area", "max_vertices or tolerance lets them"
 _BOUND = "the largest deviation allowed", "raise it"
-_HELD = "what fix_boundary, mask, barriers or a raster's frame holds", "hold less"
+_HELD = "what fix_boundary, mask, barriers, use_z, use_m, a name or a raster's frame holds", "hold less"
 _LINE_JUNCTIONS = "junctions and line ends", "merge the lines first, or free the junctions with topology='none'"
 _RING_STARTS = "junctions and ring starts", "fix_ring_starts=False frees the starts, and dissolving features the rest"
 _JUNCTIONS = "junctions", "dissolve the smallest features first"

@@ -11,11 +11,14 @@ import numpy as np
 from .errors import GeometryError
 from .geometry.wkb import Wkb
 from .options import PER_FEATURE, Options
+from .point_values import with_points_followed
 
 #: In the order of their WKB codes, from 1.
 _TYPES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
 #: What WKB adds to a type's code for each length of position: nothing, Z, or Z and M.
 _DIMENSIONS = {2: 0, 3: 1000, 4: 3000}
+#: Of collections within collections, as in GDAL.
+_MOST_LEVELS = 32
 
 
 def simplify_features(features: Any, **options: Any) -> list[Any]:
@@ -55,7 +58,7 @@ def simplify_features(features: Any, **options: Any) -> list[Any]:
     given = list(collection)
     plain = [getattr(feature, "__geo_interface__", feature) for feature in given]
     outcome = simplify_wkb(features_to_wkb(plain), Options.parse(options, property_columns(plain, options)))
-    results = with_geometries(plain, outcome.wkb, outcome.changed)
+    results = with_geometries(with_points_followed(plain, outcome), outcome.wkb, outcome.changed)
     return [old.from_dict(new) if hasattr(old, "from_dict") else new for old, new in zip(given, results)]
 
 
@@ -78,13 +81,15 @@ def features_to_wkb(features: Sequence[Any]) -> Wkb:
     return Wkb.from_list(blobs)
 
 
-def with_geometries(features: Sequence[Any], wkb: Wkb, changed: np.ndarray) -> list[dict[str, Any]]:
-    """Copies of the features, in which those that `changed` have the geometry from `wkb`."""
+def with_geometries(
+    features: Sequence[Any], wkb: Wkb, changed: np.ndarray, *, measures: bool = True
+) -> list[dict[str, Any]]:
+    """Copies of the features, in which those that `changed` have the geometry from `wkb`, with or without its M."""
     results = [dict(feature) for feature in features]
     rows = np.flatnonzero(changed)
     for row, blob in zip(rows.tolist(), wkb.to_list(rows)):
         old = results[row]["geometry"]
-        geometry = {**(old if isinstance(old, Mapping) else {}), **_decode(blob or b"", 0)[0]}
+        geometry = {**(old if isinstance(old, Mapping) else {}), **geometry_of(blob or b"", measures=measures)}
         results[row]["geometry"] = geometry
         for holder in (results[row], geometry):
             if holder.get("bbox"):
@@ -104,6 +109,8 @@ def bounding_box(geometries: Iterable[Any], old: Sequence[float]) -> Sequence[fl
 
 def _positions(path: Sequence[Any]) -> np.ndarray:
     """A path as rows. Where only some positions have a height, the others get NaN."""
+    if isinstance(path, np.ndarray) and path.ndim == 2 and path.shape[1] in _DIMENSIONS:
+        return path.astype("<f8")
     lengths = set(map(len, path))
     if not lengths <= set(_DIMENSIONS):
         raise ValueError("a position must have 2 to 4 numbers")
@@ -133,13 +140,15 @@ def _closed(ring: np.ndarray) -> np.ndarray:
     return np.vstack([ring, ring[0]]) if len(ring) and (ring[0, :2] != ring[-1, :2]).any() else ring
 
 
-def _encode(geometry: Any) -> bytes:
+def _encode(geometry: Any, level: int = 0) -> bytes:
     geometry = getattr(geometry, "__geo_interface__", geometry)
     if geometry.get("type") not in _TYPES:
         raise ValueError(f"its type is {geometry.get('type')!r}")
     code = _TYPES.index(geometry["type"]) + 1
     if code == 7:
-        members = [_encode(member) for member in geometry["geometries"]]
+        if level >= _MOST_LEVELS:
+            raise ValueError(f"its collections are nested deeper than the limit of {_MOST_LEVELS} levels")
+        members = [_encode(member, level + 1) for member in geometry["geometries"]]
         extra = max((struct.unpack_from("<I", member, 1)[0] // 1000 * 1000 for member in members), default=0)
         return struct.pack("<BII", 1, code + extra, len(members)) + b"".join(members)
     parts = _parts(geometry)
@@ -155,35 +164,39 @@ def _encode(geometry: Any) -> bytes:
     return b"".join(pieces)
 
 
-def _decode_path(blob: bytes, at: int, count: int, dimensions: int) -> tuple[list[list[float]], int]:
+def geometry_of(blob: bytes, *, measures: bool = True) -> dict[str, Any]:
+    return _decode(blob, 0, measures)[0]
+
+
+def _decode_path(blob: bytes, at: int, count: int, dimensions: int, measures: bool) -> tuple[list[list[float]], int]:
     width = (2, 3, 3, 4)[dimensions]
     path = np.frombuffer(blob, "<f8", count * width, at).reshape(count, width)
     # GeoJSON has no place for M without Z.
-    shown = path[:, :2] if dimensions == 2 else path
+    shown = path[:, : 2 if dimensions == 2 else 3 + measures]
     positions = shown.tolist()
     if np.isnan(shown).any():
         positions = [position[: np.append(np.isnan(position), True).argmax()] for position in positions]
     return positions, at + path.nbytes
 
 
-def _decode(blob: bytes, at: int) -> tuple[dict[str, Any], int]:
+def _decode(blob: bytes, at: int, measures: bool) -> tuple[dict[str, Any], int]:
     """The geometry that starts at a byte, and the byte after it."""
     dimensions, code = divmod(struct.unpack_from("<I", blob, at + 1)[0], 1000)
     if code > len(_TYPES):
         raise GeometryError("GeoJSON cannot hold curves, TINs or polyhedral surfaces")
     if code == 1:
-        positions, at = _decode_path(blob, at + 5, 1, dimensions)
+        positions, at = _decode_path(blob, at + 5, 1, dimensions, measures)
         return {"type": "Point", "coordinates": positions[0]}, at
     (count,), at = struct.unpack_from("<I", blob, at + 5), at + 9
     items: list[Any] = []
     if code == 2:
-        items, at = _decode_path(blob, at, count, dimensions)
+        items, at = _decode_path(blob, at, count, dimensions, measures)
     elif code == 3:
         for _ in range(count):
-            ring, at = _decode_path(blob, at + 4, struct.unpack_from("<I", blob, at)[0], dimensions)
+            ring, at = _decode_path(blob, at + 4, struct.unpack_from("<I", blob, at)[0], dimensions, measures)
             items.append(ring)
     else:
         for _ in range(count):
-            member, at = _decode(blob, at)
+            member, at = _decode(blob, at, measures)
             items.append(member if code == 7 else member["coordinates"])
     return {"type": _TYPES[code - 1], "geometries" if code == 7 else "coordinates": items}, at

@@ -62,6 +62,14 @@ class Outcome:
         selection = Selection(bent.offsets, bent.origin, kept[bent.place].astype(np.int32), chosen.xy)
         return selection, features[~self.problem.layer.curved[features]]
 
+    def sources(self, feature: int) -> list[tuple[int, np.ndarray]]:
+        """For each of the feature's paths: how many points it had, and which of those the result's points stand for."""
+        layer, offsets, found = self.problem.layer, self._chosen.offsets, []
+        for path in range(*layer.first_path[feature : feature + 2]):
+            (start, stop), origin = layer.paths.offsets[path : path + 2], self.kept[offsets[path] : offsets[path + 1]]
+            found.append((int(stop - start), np.where(origin < 0, ~origin, origin) - start))
+        return found
+
     @cached_property
     def _vertices_after(self) -> np.ndarray:
         if not len(self._closed):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,15 @@ from .topology.routes import Routes, free_ring_starts, trace
 from .workers import Workers
 
 
+class Marks(NamedTuple):
+    """What a file says about its geometry, beyond the options."""
+
+    #: Vertices that stay, such as a route's named points, counted through the layer.
+    held: Sequence[int] = ()
+    #: Features whose lines are free to cross, as GPS tracks are.
+    free: Sequence[int] = ()
+
+
 class Source(NamedTuple):
     #: The features, followed by the obstacles.
     layer: Layer
@@ -36,6 +46,7 @@ class Source(NamedTuple):
     units: Units
     #: The region to work in, if any.
     region: Any
+    marks: Marks
 
 
 class Problem(NamedTuple):
@@ -91,8 +102,8 @@ def _obstacles(options: Options) -> tuple[Any, list[Wkb]]:
     return region, found
 
 
-def _groups(layer: Layer, features: int, options: Options) -> np.ndarray | None:
-    if options.by is None and options.topology == "layer" and len(layer.wkb) == features:
+def _groups(layer: Layer, features: int, free: Sequence[int], options: Options) -> np.ndarray | None:
+    if options.by is None and options.topology == "layer" and len(layer.wkb) == features and not len(free):
         return None
     group = np.zeros(len(layer.wkb), np.int32)
     if options.by is not None:
@@ -100,8 +111,9 @@ def _groups(layer: Layer, features: int, options: Options) -> np.ndarray | None:
     else:
         group[:features] = FIRST_GROUP + (0 if options.topology == "layer" else np.arange(features))
     group = group[layer.paths.feature]
-    if options.topology == "none":
-        group[(layer.paths.kind == LINE) & (layer.paths.feature < features)] = FREE_LINES
+    is_free = np.zeros(len(layer.wkb), bool)
+    is_free[slice(features) if options.topology == "none" else np.array(free, np.int64)] = True
+    group[(layer.paths.kind == LINE) & is_free[layer.paths.feature]] = FREE_LINES
     return group
 
 
@@ -172,21 +184,21 @@ def _pixels(
     return pixels, stay
 
 
-def gather(wkb: Wkb, options: Options, workers: Workers) -> Source:
+def gather(wkb: Wkb, options: Options, workers: Workers, marks: Marks | None = None) -> Source:
     workers.stage(0.1)
     features, (region, obstacles) = len(wkb), _obstacles(options)
     layer = flatten(Wkb.concat([wkb, *obstacles]), features, workers)
     xy = layer.paths.xy[: layer.paths.offsets[layer.first_path[features]]]
-    return Source(layer, features, xy, Units.of(options.crs, xy), region)
+    return Source(layer, features, xy, Units.of(options.crs, xy), region, marks or Marks())
 
 
 def pose(source: Source, options: Options, grid: Lattice | None, workers: Workers, vertices: int = 0) -> Problem:
     """`vertices` is the size of the whole layer, if the source is only a part of it."""
-    layer, features, xy, units, region = source
+    layer, features, xy, units, region, marks = source
     paths, ground = layer.paths, units.ground
-    group, frozen = _groups(layer, features, options), _frozen_paths(layer, features, options)
+    group, frozen = _groups(layer, features, marks.free, options), _frozen_paths(layer, features, options)
     routes = trace(paths, group, frozen, workers)
-    if options.topology == "none" and group is not None:
+    if group is not None and FREE_LINES in group:
         routes = _without_meetings(routes, group == FREE_LINES)
     pinned = np.zeros(len(paths.xy), bool) if region is None else locks.outside(region, paths.xy, routes)
     if np.count_nonzero(frozen):
@@ -198,6 +210,8 @@ def pose(source: Source, options: Options, grid: Lattice | None, workers: Worker
     network, pinned, suspects, crossings, facing, joined = node(paths, routes, group, pinned, ground, snap, workers)
     locked, polygons = pinned.copy(), np.count_nonzero(network.arcs.border) > 0
     mark_ends(locked, network.arcs, crossings.held)
+    if len(marks.held):
+        locked[network.routes.place[np.isin(network.routes.origin, marks.held)]] = True
     if polygons:
         locked[_spike_bases(network, paths.kind)] = True
     if ground.pole:

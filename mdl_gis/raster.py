@@ -101,12 +101,36 @@ def _open(path: Any) -> Any:
 
 
 def _read(dataset: Any, band: int | None) -> np.ma.MaskedArray:
+    if not dataset.count:
+        names = [name.rpartition(":")[2] for name in dataset.subdatasets]
+        example = f", as in {dataset.driver.upper()}:{dataset.name}:{names[0]}" if names else ""
+        raise MdlError(f"{dataset.name} has the variables {', '.join(names) or 'none'}: name one{example}")
     classes.refuse_oversized(dataset.width, dataset.height)
     if band is None and sum(kind.name != "alpha" for kind in dataset.colorinterp) != 1:
         raise MdlError(f"the raster has {dataset.count} bands: say which band holds the classes")
     if band is not None and band not in dataset.indexes:
         raise OptionError(f"band must be from 1 to {dataset.count}, not {band!r}")
     return dataset.read(band or 1, masked=True)
+
+
+def _place(dataset: Any) -> tuple[Any, Any]:
+    """The transform and the CRS, from control points if the raster has only those."""
+    (points, crs), advice = dataset.gcps, "warp it first, with gdalwarp"
+    if not dataset.transform.is_identity or not (points or dataset.rpcs):
+        return dataset.transform, dataset.crs
+    if not points:
+        raise MdlError(f"{dataset.name} is placed by a sensor model: {advice}")
+    pixel, ground = (np.array(rows) for rows in zip(*(((p.col, p.row, 1), (p.x, p.y)) for p in points)))
+    terms, _, rank, _ = np.linalg.lstsq(pixel, ground - ground[0], rcond=None)
+    size = abs(np.linalg.det(terms[:2])) ** 0.5
+    if rank < 3 or np.hypot(*(pixel @ terms + ground[0] - ground).T).max() >= size / 2:
+        raise MdlError(
+            f"{dataset.name} is placed by control points that fit no straight grid to half a pixel: {advice}"
+        )
+    # Twelve digits, so that points on a round grid give that grid.
+    terms = np.where(abs(terms) < 1e-12 * size, 0.0, terms)
+    terms[2] += ground[0]
+    return _rasterio().Affine(*(float(f"{term:.12g}") for term in terms.T.ravel())), crs
 
 
 def _pixels(raster: Any, band: int | None, transform: Any) -> tuple[np.ma.MaskedArray, Any, Any]:
@@ -119,7 +143,8 @@ def _pixels(raster: Any, band: int | None, transform: Any) -> tuple[np.ma.Masked
         except rasterio.errors.RasterioIOError as error:
             raise MdlError(f"cannot read {raster}: {error.__cause__ or error}") from error
     if hasattr(raster, "read"):
-        return _read(raster, band), transform or raster.transform, raster.crs.to_wkt() if raster.crs else None
+        pixels, (transform, crs) = _read(raster, band), (transform, raster.crs) if transform else _place(raster)
+        return pixels, transform, crs.to_wkt() if crs else None
     pixels = np.ma.asanyarray(raster)
     if pixels.ndim != 2 or not pixels.size:
         raise MdlError(f"the raster must be a path or a 2-D array with pixels, not of shape {pixels.shape}")

@@ -87,7 +87,7 @@ class Workers:
         self._threads = self._threads or _cores()
         threads = self._threads if parallel else 1
         chunks = max(min(6 * threads if threads > 1 else 1, work // SMALLEST_CHUNK), -(-work // LARGEST_CHUNK))
-        marks = np.arange(1, chunks) * work // chunks
+        marks = np.arange(1, chunks, dtype=np.int64) * work // chunks
         cuts = sorted({0, count, *(marks // weight if even else np.searchsorted(sizes, marks)).tolist()})
         results: list[Any] = [None] * (len(cuts) - 1)
         queue = iter(range(len(results)))

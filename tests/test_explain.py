@@ -73,3 +73,10 @@ def test_layer_without_lines_gives_an_empty_explanation(layer):
     found = geopandas.GeoSeries(layer, crs=4326).mdl.explain()
     assert found.summary.bits_after == found.summary.max_deviation == 0
     assert (len(found.features), len(found.segments), len(found.plot().axes)) == (len(layer), 0, 3)
+
+
+def test_name_of_a_unit_stays_text_in_a_plot():
+    crs = r'ENGCRS["site",EDATUM["d"],CS[Cartesian,2],AXIS["x",east],AXIS["y",north],LENGTHUNIT["$\nonsense$",2]]'
+    figure = explain(shapely.LineString([(0, 0), (1, 0.01), (2, 0)]), crs=crs, tolerance=1).plot()
+    figure.canvas.draw()
+    assert figure.axes[1].get_title().endswith(r"$\nonsense$")

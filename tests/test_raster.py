@@ -1,13 +1,17 @@
 """Classified rasters to polygons."""
 
+import geopandas
 import numpy as np
 import pytest
 import rasterio
+import rasterio.control
+import scipy.io
 import shapely
 from rasterio import Affine
 
 import mdl_gis
-from mdl_gis import MdlError, OptionError
+from mdl_gis import MdlError, OptionError, vectorize
+from mdl_gis.cli import main
 
 ROWS, COLUMNS = np.indices((80, 80))
 DISC = np.where(np.hypot(ROWS - 39.5, COLUMNS - 39.5) < 30, 7, 2).astype("uint8")
@@ -123,3 +127,32 @@ def test_several_bands_need_a_choice(tmp_path):
 def test_bad_input(raster, settings, cause):
     with pytest.raises(MdlError, match=cause):
         mdl_gis.vectorize(raster, **settings)
+
+
+def placed_by(path, points):
+    pixels = (np.subtract(*np.indices((40, 40))) > 5).astype("uint8")
+    gcps = [rasterio.control.GroundControlPoint(*point) for point in points]
+    with rasterio.open(path, "w", "GTiff", 40, 40, 1, dtype="uint8", gcps=gcps, crs="EPSG:32632") as file:
+        file.write(pixels, 1)
+    return path
+
+
+def test_control_points_place_a_raster_unless_they_bend_it(tmp_path):
+    corners = [(row, column, 5e5 + 10 * column, 5e6 - 10 * row) for row in (0, 40) for column in (0, 40)]
+    frame = vectorize(placed_by(tmp_path / "straight.tif", corners))
+    assert frame.crs == "EPSG:32632" and frame.total_bounds.tolist() == [5e5, 5e6 - 400, 5e5 + 400, 5e6]
+    with pytest.raises(MdlError, match=r"control points.*gdalwarp"):
+        vectorize(placed_by(tmp_path / "bent.tif", [*corners, (20, 20, 5e5 + 260, 5e6 - 200)]))
+
+
+def test_netcdf_names_its_variables_and_takes_one(tmp_path, capsys):
+    path = tmp_path / "two.nc"
+    with scipy.io.netcdf_file(path, "w") as file:
+        for name in "y", "x":
+            file.createDimension(name, 20)
+        for name, value in ("cover", 3), ("soil", 7):
+            file.createVariable(name, "i", ("y", "x"))[:] = value
+    assert main([str(tmp_path / "out.gpkg"), str(path)]) == 1
+    assert f"variables cover, soil: name one, as in NETCDF:{path}:cover" in capsys.readouterr().err
+    assert main([str(tmp_path / "out.gpkg"), f"NETCDF:{path}:soil"]) == 0
+    assert geopandas.read_file(tmp_path / "out.gpkg", layer="soil")["value"].tolist() == [7]

@@ -41,7 +41,7 @@ _EXAMPLES = f"""examples:
   {PROGRAM} out.gpkg in.gpkg roads --keep 10%   one layer, a tenth of its vertices
   {PROGRAM} out.shp in.shp -t_srs EPSG:32632 --tolerance 5m
   {PROGRAM} cover.gpkg cover.tif --sieve 4      a classified raster to polygons
-  {PROGRAM} short.gpx ride.gpx                  fewer track points, all else as it was
+  {PROGRAM} short.gpx ride.gpx                  fewer points, all else as it was; KML too
   {PROGRAM} - - < in.geojson > out.geojson
 """
 _DISTANCE = re.compile(r"[-+]?\d*[.,]?\d+(?:\.|[eE][-+]?\d+)?\s*[a-zA-Z]*")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import json
 import logging
 import signal
@@ -13,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ..errors import MdlError, OptionError
+from ..files.limits import too_deep
 from .arguments import PROGRAM, STDOUT, parse
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
@@ -87,6 +89,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MdlError as error:
         _say(f"error: {error}")
         return MISUSED if isinstance(error, OptionError) else FAILED
+    except RecursionError:
+        _say(f"error: {too_deep('the source')}")
+        return FAILED
     except MemoryError:
         _say("error: out of memory: take a part of the source with -where or -spat")
         return FAILED
@@ -99,6 +104,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def script() -> int:
     """`main` as a whole process. It makes few cycles, and looking for them is a third of a small run."""
     gc.disable()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows code page may lack a letter of the help.
+        sys.stdout.reconfigure(errors="replace")
     status = main()
     gc.freeze()  # Python collects once more as it shuts down.
     return status

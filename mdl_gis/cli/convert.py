@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import shutil
 import sys
 import tempfile
@@ -41,7 +42,7 @@ def _target(arguments: Namespace, scratch: Path) -> Target:
         preserve_fid=arguments.preserve_fid,
         crs_chosen=bool(arguments.t_srs or arguments.a_srs),
     )
-    if arguments.dst in STDOUT and target.driver in (formats.SHAPEFILE, "OpenFileGDB", "MapInfo File"):
+    if arguments.dst in STDOUT and target.driver in (formats.SHAPEFILE, "OpenFileGDB", formats.MAPINFO):
         raise OptionError(f"{target.driver} is several files, so it cannot go to stdout")
     return target
 
@@ -67,9 +68,9 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         arguments.layers,
         selecting_arguments(arguments),
         [f"{option}={value}" for option, value in arguments.oo],
-        sql_ids=target.preserve_fid or target.driver in formats.DATABASES,
+        sql_ids=target.preserve_fid or (target.is_database and not target.is_zip),
         # GeoJSON targets get the ids with the rest of each feature's text.
-        geojson_ids=target.driver in formats.WITH_IDS and not target.driver.startswith(formats.GEOJSON),
+        geojson_ids=target.format.ids and not target.driver.startswith(formats.GEOJSON),
     )
     tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
     if source.is_raster(name):
@@ -78,13 +79,17 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         raise OptionError(f"--{next(iter(tracing))} is for a raster, and {arguments.src} is not one")
     creation = target.layer_options or target.dataset_options
     as_it_stands = not (selection.arguments or selection.open_options or creation or target.extends)
-    if target.driver == formats.GPX and formats.is_format(path, formats.GPX):
+    kind, whole = formats.source_format(path), as_it_stands and not (selection.layers or target.preserve_fid)
+    if target.driver == kind == formats.GPX:
         if not as_it_stands or target.layer_name or set(selection.layers) - {"tracks"}:
-            raise OptionError("GPX to GPX only drops track points: it takes no layer, filter or option of GDAL's")
+            raise OptionError("GPX to GPX only drops points: it takes no layer, filter or option of GDAL's")
         return routes.gpx_to_gpx(path, arguments.src, simplifier)
-    whole = as_it_stands and not (selection.layers or target.preserve_fid)
-    if target.driver == formats.GEOJSON and whole and formats.is_format(path, formats.GEOJSON):
-        return routes.geojson_to_geojson(path, arguments.src, simplifier)
+    if target.driver in formats.KML and kind == formats.LIBKML and whole and not target.layer_name:
+        return routes.kml_to_kml(path, arguments.src, simplifier)
+    if target.driver == kind == formats.GEOJSON and whole:
+        written = routes.geojson_to_geojson(path, arguments.src, simplifier)
+        if written is not None:
+            return written
     return routes.layers_to_layers(name, selection, simplifier)
 
 
@@ -116,6 +121,8 @@ def convert(arguments: Namespace) -> Summary:
             # The scratch folder's name means nothing to the user.
             raise type(error)(str(error).replace(str(scratch / "std"), "std")) from error
         summary = simplifier.summary
+        if reason := summary.why_nothing():
+            logging.getLogger("mdl_gis").warning(f"nothing to simplify: {reason}")
         summary.bytes_before, summary.bytes_after = size, sum(map(formats.file_size, written))
         if arguments.dst in STDOUT:
             with target.path.open("rb") as result:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 
 from ..errors import MdlError, OptionError
 from ..files import formats, parquet
+from ..files.target import hidden_folder
 from ..geometry.wkb import Wkb
 from ..options import same_crs
 from ..workers import Workers
@@ -52,7 +52,7 @@ def _write(wkb: Wkb, task: tuple[Path, Path, str]) -> tuple[int, int, int]:
     source, target, compression = task
     layer = parquet.read(source)
     target.parent.mkdir(parents=True, exist_ok=True)
-    parquet.write(replace(layer, wkb=wkb), target, False, compression)
+    parquet.write(parquet.with_fresh_boxes(replace(layer, wkb=wkb)), target, False, compression)
     return len(wkb), _vertices(layer.wkb or wkb), _vertices(wkb)
 
 
@@ -89,10 +89,10 @@ def convert_dataset(arguments: Namespace, files: list[Path]) -> Summary:
     # Processes, because only their workers spill to disk.
     local = {} if arguments.scheduler else {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with (
-        tempfile.TemporaryDirectory(".partial", ".mdl-simplify-", target.parent) as folder,
+        hidden_folder(target.parent) as folder,
         distributed.Client(arguments.scheduler, **local) as client,
     ):
-        staged = Path(folder, "new")
+        staged = folder / "new"
         tasks = [(source / file, staged / file, compression) for file in files]
         running = client.compute(graph.simplified(packs, samples, job, _write, tasks))
         if arguments.progress and not arguments.quiet:

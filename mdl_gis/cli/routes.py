@@ -1,4 +1,4 @@
-"""The ways from a source to a target: layers, a raster, and two formats that are edited as they stand."""
+"""The ways from a source to a target: layers, a raster, and the formats that are edited as they stand."""
 
 from __future__ import annotations
 
@@ -14,11 +14,16 @@ import shapely
 
 from .. import classes, features, raster
 from ..errors import MdlError, OptionError
-from ..files import formats, geojson, gpx, styles, writing
+from ..files import formats, geojson, gpx, kml, styles, writing
 from ..files.layer import Layer
-from ..files.source import Selection, Source, locate, read_source, select
+from ..files.source import Selection, Source, locate, raster_name, read_source, select
 from ..files.target import Target
+from ..point_values import with_points_followed
 from .simplifier import Simplifier
+
+_LON_LAT = pyproj.CRS("EPSG:4326")
+#: Heights and times belong to the line in GPX and KML.
+_PROFILES = {"use_z": True, "use_m": True}
 
 
 def _parts(layers: Sequence[Layer], target: Target) -> list[tuple[Target, list[Layer]]]:
@@ -28,7 +33,10 @@ def _parts(layers: Sequence[Layer], target: Target) -> list[tuple[Target, list[L
         return [(target, list(layers))]
     if target.layer_name:
         return [(target.in_folder(target.layer_name), list(layers))]
-    return [(target.in_folder(layer.name), [layer]) for layer in layers]
+    parts = [(target.in_folder(layer.name), [layer]) for layer in layers]
+    if len({part.path.name.lower() for part, _ in parts}) < len(parts):
+        raise MdlError("two layers would get the same file name: write them one by one, with -nln")
+    return parts
 
 
 def _refuse_source_as_target(source: Source, name: str, target: Target) -> None:
@@ -50,6 +58,7 @@ def _simplify_and_write(
         _refuse_source_as_target(source, name, part)
         if part.path.parent.exists():
             part.check()
+    simplifier.summary.tables = [layer.name for layer in layers if layer.wkb is None]
     simplifier.layers(layers, *settings)
     if target.is_folder:
         target.path.mkdir(exist_ok=True)
@@ -65,7 +74,7 @@ def _simplify_and_write(
 
 def layers_to_layers(name: str, selection: Selection, simplifier: Simplifier) -> list[Path]:
     """Returns the files that it wrote, as all routes do."""
-    defaults = simplifier.track_defaults() if formats.is_format(Path(name), formats.GPX) else None
+    defaults = simplifier.track_defaults() if formats.source_format(Path(name)) == formats.GPX else None
     return _simplify_and_write(read_source(name, selection), name, simplifier, defaults)[1]
 
 
@@ -80,7 +89,7 @@ def _frame_after(grid: classes.Grid, traced: Layer, selection: Selection, crs: A
 def raster_to_layers(name: str, selection: Selection, tracing: Mapping[str, Any], simplifier: Simplifier) -> list[Path]:
     traced = raster.trace(name, **tracing)
     crs = traced.crs and pyproj.CRS(traced.crs)
-    whole = Layer(Path(name).stem, pa.table({raster.VALUE: traced.values}), traced.wkb, crs)
+    whole = Layer(raster_name(name), pa.table({raster.VALUE: traced.values}), traced.wkb, crs)
     chosen = select(whole, selection, name)
     layer = writing.prepare(chosen, simplifier.target)
     start = layer.wkb
@@ -103,31 +112,50 @@ def _check_document(path: Path, target: Target) -> None:
     _refuse_source_as_target(Source([]), str(path), target)
 
 
-def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
+def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Path] | None:
+    """None if the source is only a relative of GeoJSON."""
     target = simplifier.target
     _check_document(path, target)
-    document = geojson.Document(path, name)
+    if (document := geojson.read(path, name)) is None:
+        return None
     wkb = features.features_to_wkb(document.features)
     columns = features.property_columns(document.features, simplifier.given)
     outcome = simplifier.run({path.stem: wkb}, document.crs(), columns)
-    wkb, turned = geojson.right_handed(outcome.wkb)
+    document.features = with_points_followed(document.features, outcome)
     if target.layer_name:
         document.root["name"] = target.layer_name
     with target.staged() as staged:
-        document.write(staged, wkb, outcome.changed | turned)
+        document.write(staged, outcome.wkb, outcome.changed)
         styles.copy_file(path, target.path, staged)
     return [target.path]
 
 
 def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
+    from ..problem import Marks
+
     target = simplifier.target
     _check_document(path, target)
     for option in ("fit", "precision"):
         if simplifier.given.get(option):
-            raise OptionError(f"GPX to GPX only drops track points, and {option} would move them")
-    tracks = gpx.Tracks(path, name)
-    defaults = {**simplifier.track_defaults(), "use_z": True, "use_m": True}
-    outcome = simplifier.run({"tracks": tracks.wkb()}, pyproj.CRS("EPSG:4326"), {}, defaults)
+            raise OptionError(f"GPX to GPX only drops points, and {option} would move them")
+    document, defaults = gpx.Gpx(path, name), {**simplifier.track_defaults(), **_PROFILES}
+    outcome = simplifier.run({"tracks": document.wkb()}, _LON_LAT, {}, defaults, marks=Marks(held=document.named()))
     with target.staged() as staged:
-        tracks.write(staged, np.asarray(outcome.kept))
+        document.write(staged, outcome.kept)
+    return [target.path]
+
+
+def kml_to_kml(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
+    from ..problem import Marks
+
+    target = simplifier.target
+    _check_document(path, target)
+    document = kml.Kml(path, name)
+    document.check_target(target.is_kmz)
+    wkb, columns = document.wkb(), document.columns(simplifier.given)
+    simplifier.summary.tracks = len(document.tracks) == len(wkb)
+    free = () if simplifier.given.keys() & {"topology", "by"} else document.tracks
+    outcome = simplifier.run({path.stem: wkb}, _LON_LAT, columns, _PROFILES, marks=Marks(free=free))
+    with target.staged() as staged:
+        document.write(staged, outcome, target.is_kmz)
     return [target.path]

@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from ..classes import Grid
 from ..errors import GeometryError, OptionError
-from ..files import formats, ogr
-from ..files.layer import Layer, is_curved, type_codes
+from ..files import formats
+from ..files.gdal.layers import translate
+from ..files.layer import Layer, follow_points, is_curved, type_codes
 from ..files.source import Selection, read_source
 from ..files.target import Target
 from ..geometry.shapes import from_wkb
@@ -22,6 +23,7 @@ from .summary import Group, Summary
 
 if TYPE_CHECKING:
     from ..engine import Outcome
+    from ..problem import Marks
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -36,7 +38,7 @@ def _geometries(path: str, crs: Any) -> np.ndarray:
             arguments = ["-nlt", "CONVERT_TO_LINEAR"] * bool(is_curved(type_codes(layer.wkb)).any())
             if crs and layer.crs and not _same(crs, layer.crs):
                 arguments += ["-t_srs", crs.to_wkt()]
-            wkb = ogr.translate(layer, arguments).wkb if arguments else layer.wkb
+            wkb = translate(layer, arguments).wkb if arguments else layer.wkb
             found.append(from_wkb(wkb or layer.wkb))
     return np.concatenate(found)
 
@@ -100,6 +102,7 @@ class Simplifier:
         columns: Mapping[str, np.ndarray],
         defaults: Mapping[str, Any] | None = None,
         grid: Grid | None = None,
+        marks: Marks | None = None,
     ) -> Outcome:
         """Simplify named layers with one topology."""
         from ..engine import simplify_wkb
@@ -107,7 +110,9 @@ class Simplifier:
         names, wkb = list(parts), Wkb.concat(list(parts.values()))
         given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
         try:
-            outcome = simplify_wkb(wkb, Options.parse(with_files_read(given, crs, columns), columns), grid=grid)
+            outcome = simplify_wkb(
+                wkb, Options.parse(with_files_read(given, crs, columns), columns), grid=grid, marks=marks
+            )
         except GeometryError as error:
             raise GeometryError(f"{' + '.join(names)}: {error}") from error
         self.summary.groups.append(Group(names, [len(part) for part in parts.values()], outcome))
@@ -128,3 +133,4 @@ class Simplifier:
             for layer in group:
                 start, stop = stop, stop + len(layer)
                 layer.wkb = outcome.wkb.rows(start, stop)
+                follow_points(layer, np.flatnonzero(outcome.changed[start:stop]), outcome.sources, start)

@@ -67,8 +67,29 @@ class Summary:
     hint: str | None = None
     #: Whether the source is GPS tracks, whose distance and climb are of interest.
     tracks: bool = False
+    #: The layers that have no geometry.
+    tables: list[str] = field(default_factory=list)
     #: All that is known of a partitioned dataset, which has no groups.
     counts: dict[str, int] = field(default_factory=dict)
+
+    def why_nothing(self) -> str | None:
+        """Why the run had nothing to work on, if it had not."""
+        from ..geometry.paths import POINT
+
+        layers = [group.outcome.problem for group in self.groups]
+        kinds = [problem.layer.paths.kind[: problem.paths] for problem in layers]
+        curved = [problem.layer.curved[problem.layer.paths.feature[: problem.paths]] for problem in layers]
+        if any(((kind != POINT) & ~curves).any() for kind, curves in zip(kinds, curved)):
+            return None
+        if any(curves.any() for curves in curved):
+            return "its lines and polygons all have true curves, which stay as they are"
+        if any(map(len, kinds)):
+            return "the source has only points"
+        if any(problem.features for problem in layers):
+            return "every geometry is missing or empty"
+        if self.tables:
+            return f"no geometry column was found in {', '.join(map(repr, self.tables))}"
+        return "the source has no line or polygon, or the filter leaves none"
 
     def as_dict(self) -> dict[str, Any]:
         """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
@@ -115,6 +136,9 @@ class Summary:
         for key, words in (("closed", "features lost a sliver to rounding"), ("curves", "curves untouched")):
             if record.get(key):
                 parts.append(f"{record[key]:,} {words}")
+        default = self.groups and not any(group.outcome.options.amount for group in self.groups)
+        if default and before == after and not self.why_nothing():
+            parts.append("no noise to remove (--keep or --tolerance removes detail)")
         rows = [str(row) for row in self.classes[:_MOST_CLASS_LINES]]
         if len(self.classes) > len(rows):
             rows.append(f"and {len(self.classes) - len(rows):,} more classes, which --json lists")

@@ -105,7 +105,7 @@ def _along_edges(source: np.ndarray, origin: np.ndarray, xy: np.ndarray) -> np.n
     before = np.where(origin < 0, ~origin, origin)
     along = np.where(origin < 0, abs(xy - source[before]).sum(axis=1), -1.0)
     order = along.argsort()
-    edge = (np.diff(before, prepend=-1) != 0).cumsum() << 32
+    edge = (np.diff(before, prepend=-1) != 0).cumsum(dtype=np.int64) << 32
     return along[order[np.maximum.accumulate(edge + order.argsort()) - edge]]
 
 

@@ -78,7 +78,9 @@ def draw(outcome: Outcome, figure: Any) -> Any:
     whole, close, curve = figure.subplots(1, 3)
     summary = outcome.summary
     whole.set(title=f"{summary.vertices_after:,} of {summary.vertices_before:,} vertices", xticks=[], yticks=[])
-    close.set(title=f"At the largest deviation, {summary.max_deviation:.3g} {summary.unit}", xticks=[], yticks=[])
+    # The unit's name comes from the CRS, and Matplotlib would read dollars in it as a formula.
+    close.set_title(f"At the largest deviation, {summary.max_deviation:.3g} {summary.unit}", parse_math=False)
+    close.set(xticks=[], yticks=[])
     curve.set(title=f"Description length, from {summary.bits_before:,.0f} bits", xlabel="vertices", ylabel="bits")
     if len(outcome.spans):
         _draw_maps(outcome, whole, close)

@@ -5,75 +5,117 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from pathlib import Path
-
-import pyogrio
+from typing import NamedTuple
 
 from ..errors import MdlError
-from .gdal import driver_item, identify
+from .gdal.dataset import driver_item, identify
 
 SHAPEFILE, GEOPACKAGE, GEOJSON, PARQUET, GPX = "ESRI Shapefile", "GPKG", "GeoJSON", "Parquet", "GPX"
-#: Those in which one layer can be replaced and the others kept.
-DATABASES = (GEOPACKAGE, "SQLite", "OpenFileGDB", "LIBKML", "ODS", "XLSX")
-#: Those that store each feature's id.
-WITH_IDS = (GEOPACKAGE, "SQLite", "OpenFileGDB", GEOJSON, "GeoJSONSeq", "JSONFG", PARQUET)
-#: Those that put coordinates on a grid of their own, which is not known beforehand.
-OWN_GRID = ("MapInfo File", "MVT", "MBTiles", "PMTiles", "DGN", "PDF")
-#: Settings under which GDAL's text formats keep every digit.
-FULL_PRECISION = {"OGR_WKT_PRECISION": "17", "OGR_WKT_ROUND": "NO"}
+CSV, LIBKML, MAPINFO = "CSV", "LIBKML", "MapInfo File"
+KML, SHEETS = (LIBKML, "KML"), ("ODS", "XLSX")
+#: What Windows does not allow in a file's name.
+NOT_IN_FILE_NAMES = r'[<>:"/\\|?*\x00-\x1f]'
 
-_LON_LAT = ("KML", "LIBKML", GPX, "GeoJSONSeq", "GeoRSS")
-#: Suffixes that GDAL does not know, or knows for several formats.
-_SUFFIXES = {
-    ".json": GEOJSON,
-    ".zip": SHAPEFILE,
-    ".kml": "LIBKML",
-    ".gdb": "OpenFileGDB",
-    ".parquet": PARQUET,
-    ".geoparquet": PARQUET,
+
+class Format(NamedTuple):
+    """What a driver has been tested to do. Its own claims are not to be trusted."""
+
+    suffixes: str
+    #: Whether a file can hold several layers, and take more features and more layers later.
+    layers: bool = False
+    appends: bool = False
+    updates: bool = False
+    #: Whether it stores each feature's id.
+    ids: bool = False
+
+
+#: Of two formats with the same suffix, the first is the default.
+WRITABLE = {
+    GEOPACKAGE: Format(".gpkg .gpkg.zip", layers=True, appends=True, updates=True, ids=True),
+    SHAPEFILE: Format(".shp .dbf .shz .zip", appends=True),
+    GEOJSON: Format(".geojson .json", appends=True, ids=True),
+    "GeoJSONSeq": Format(".geojsonl .geojsons", appends=True, ids=True),
+    "JSONFG": Format(".json", ids=True),
+    "FlatGeobuf": Format(".fgb", appends=True),
+    PARQUET: Format(".parquet .geoparquet", ids=True),
+    "SQLite": Format(".sqlite .db", layers=True, appends=True, updates=True, ids=True),
+    "OpenFileGDB": Format(".gdb", layers=True, appends=True, updates=True, ids=True),
+    LIBKML: Format(".kml .kmz", layers=True, appends=True, updates=True),
+    "KML": Format(".kml .kmz", layers=True, appends=True, updates=True),
+    GPX: Format(".gpx", layers=True),
+    "GML": Format(".gml .xml", layers=True),
+    CSV: Format(".csv .tsv .psv", appends=True),
+    "XLSX": Format(".xlsx", layers=True, appends=True, updates=True),
+    "ODS": Format(".ods", layers=True, appends=True, updates=True),
+    MAPINFO: Format(".tab .mif", appends=True),
+    "DXF": Format(".dxf"),
+    "OGR_GMT": Format(".gmt"),
+    "JML": Format(".jml"),
+    "PCIDSK": Format(".pix", appends=True),
+    "VDV": Format(".x10 .txt"),
 }
+#: GDAL writes these too. Each has its suffixes, and the reason why it is not offered.
+_REFUSED = {
+    **dict.fromkeys(["MBTiles .mbtiles", "PMTiles .pmtiles", "MVT .mvt .pbf"], "drops features without a word"),
+    **dict.fromkeys(["PDF .pdf", "PGDUMP .sql"], "cannot read back what it wrote"),
+    **dict.fromkeys(["DGN .dgn", "S57 .000", "WAsP .map", "GPSBabel .tcx .igc .mps .osm"], "cannot hold a plain layer"),
+    **dict.fromkeys(["PDS4", "MiraMonVector .pol .arc .pnt"], "cannot replace its own files"),
+}
+#: The formats that are edited as they stand, which needs no GDAL.
+_DOCUMENTS = {".gpx": GPX, ".kml": LIBKML, ".kmz": LIBKML, ".geojson": GEOJSON, ".json": GEOJSON}
+NEVER_RASTERS = (*_DOCUMENTS.values(), PARQUET)
+_LON_LAT = (*KML, GPX, "GeoJSONSeq")
 _SIDECARS = (
     (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj"),
     (".tab", ".dat", ".map", ".id", ".ind"),
     (".mif", ".mid"),
-    (".gml", ".xsd", ".gfs"),
-    (".csv", ".csvt", ".prj"),
+    *((suffix, ".xsd", ".gfs") for suffix in (".gml", ".xml")),
+    *((suffix, ".csvt", ".prj") for suffix in (".csv", ".tsv", ".psv")),
 )
 
 
 def is_parquet(path: Path) -> bool:
-    return _SUFFIXES.get(path.suffix.lower()) == PARQUET
+    return path.suffix.lower() in extensions(PARQUET)
 
 
-def is_format(path: Path, driver: str) -> bool:
-    """Whether it is a GPX or GeoJSON file: by its first bytes, or by its suffix if they tell GDAL nothing."""
+def source_format(path: Path) -> str:
+    """A local file's driver, by its suffix where that is enough and else by its first bytes. Empty if unknown."""
+    if not path.is_file():
+        return ""
     # GDAL would claim Parquet for a database driver, and then miss that driver's library.
-    if not path.is_file() or is_parquet(path):
-        return False
-    return (identify(str(path.absolute())) or path.suffix[1:]).lower() == driver.lower()
+    known = PARQUET if is_parquet(path) else _DOCUMENTS.get(path.suffix.lower())
+    found = known or identify(str(path.absolute()))
+    return LIBKML if found in KML else found
 
 
 def choose_driver(given: str | None, path: Path) -> str:
     """The format that `-f` names in any case, or else the one that the suffix implies."""
-    drivers = {name.lower(): name for name in pyogrio.list_drivers(write=True) if driver_item(name, "DMD_EXTENSIONS")}
-    drivers.update(parquet=PARQUET, geoparquet=PARQUET)
+    wanted = (given or path.suffix).lower()
+    for words, reason in _REFUSED.items():
+        if wanted in words.lower().split():
+            raise MdlError(f"{words.split()[0]} is not written, as GDAL's driver {reason}: write a GeoPackage instead")
     if given is not None:
-        if given.lower() not in drivers:
-            common = ", ".join([GEOPACKAGE, f'"{SHAPEFILE}"', GEOJSON, "FlatGeobuf", PARQUET, GPX])
-            raise MdlError(f"-f {given} is not a file format that can be written; the usual ones are {common}")
-        return drivers[given.lower()]
-    name = path.name.lower()
+        drivers = {"geoparquet": PARQUET, **{name.lower(): name for name in WRITABLE}}
+        if wanted not in drivers:
+            raise MdlError(f"-f {given} is not a file format that can be written: give one of {', '.join(WRITABLE)}")
+        return drivers[wanted]
     if not path.suffix:
         return SHAPEFILE
-    if name.endswith(".gpkg.zip"):
-        return GEOPACKAGE
-    known = (driver for driver in drivers.values() if name.endswith(extensions(driver)))
-    if driver := _SUFFIXES.get(path.suffix.lower()) or next(known, None):
-        return driver
+    for driver in WRITABLE:
+        if path.name.lower().endswith(extensions(driver)):
+            return driver
     raise MdlError(f"cannot tell a vector format from the name {path.name}: give -f, and remember that DST comes first")
 
 
 def extensions(driver: str) -> tuple[str, ...]:
-    return tuple(f".{extension}" for extension in driver_item(driver, "DMD_EXTENSIONS").split())
+    return tuple(WRITABLE[driver].suffixes.split())
+
+
+def _is_sidecar(file: Path, path: Path) -> bool:
+    """Where the file system ignores case, so does this."""
+    if file.stem == path.stem or file.stem.lower() != path.stem.lower():
+        return file.stem == path.stem
+    return path.with_suffix(file.suffix).exists() and path.with_suffix(file.suffix).samefile(file)
 
 
 def dataset_files(path: Path) -> list[Path]:
@@ -83,8 +125,8 @@ def dataset_files(path: Path) -> list[Path]:
     if not family or not path.parent.is_dir():
         return [path] if path.exists() else []
     # A .prj beside a Shapefile of the same name is the Shapefile's.
-    borrowed = ".prj" if suffix == ".csv" and path.with_suffix(".shp").exists() else None
-    siblings = (file for file in sorted(path.parent.iterdir()) if file.stem == path.stem)
+    borrowed = ".prj" if ".csvt" in family and path.with_suffix(".shp").exists() else None
+    siblings = (file for file in sorted(path.parent.iterdir()) if _is_sidecar(file, path))
     found = [file for file in siblings if file.suffix.lower() in family and file.suffix != borrowed]
     return found or ([path] if path.exists() else [])
 
@@ -97,6 +139,8 @@ def file_size(path: Path) -> int:
 
 
 def holds(driver: str, capability: str) -> bool:
+    if driver == PARQUET:
+        return capability in ("Z_GEOMETRIES", "MEASURED_GEOMETRIES")
     return driver_item(driver, f"DCAP_{capability}") == "YES"
 
 

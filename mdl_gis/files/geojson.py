@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import pyproj
-import shapely
 
 from ..errors import MdlError
 from ..features import bounding_box, with_geometries
 from ..geometry.wkb import Wkb
-from .layer import to_arrow, type_codes
+from .gdal.dataset import identify
+from .limits import too_deep
 
 
 class Document:
@@ -22,6 +22,8 @@ class Document:
     def __init__(self, path: Path, name: str) -> None:
         try:
             self.root = json.loads(path.read_bytes())
+        except RecursionError as error:
+            raise too_deep(name) from error
         except ValueError as error:
             raise MdlError(f"cannot read {name}: it is not valid JSON: {error}") from error
         self._kind = self.root.get("type") if isinstance(self.root, dict) else None
@@ -46,10 +48,10 @@ class Document:
         except (pyproj.exceptions.CRSError, AttributeError, KeyError, TypeError) as error:
             raise MdlError(f"the crs member {json.dumps(member)} names no known CRS") from error
 
-    def write(self, path: Path, wkb: Wkb, changed: np.ndarray) -> None:
+    def write(self, path: Path, wkb: Wkb, changed: np.ndarray, *, measures: bool = True) -> None:
         """Write it, one feature a line, with new geometry for those of its last `len(wkb)` features that changed."""
         first = len(self.features) - len(wkb)
-        features = self.features[:first] + with_geometries(self.features[first:], wkb, changed)
+        features = self.features[:first] + with_geometries(self.features[first:], wkb, changed, measures=measures)
         # The replacement writes a lone surrogate as the escape that it was read from.
         with path.open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
             if self._kind != "FeatureCollection":
@@ -65,16 +67,12 @@ def _dump(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def right_handed(wkb: Wkb) -> tuple[Wkb, np.ndarray]:
-    """Outer rings counterclockwise and holes clockwise, as RFC 7946 asks, and which features had to turn."""
-    blobs = to_arrow(wkb).to_numpy(zero_copy_only=False)
-    rows = np.flatnonzero(np.isin(type_codes(wkb) % 1000, (3, 6, 7)))
-    shapes = shapely.from_wkb(blobs[rows], on_invalid="ignore")
-    before, after = (
-        shapely.to_wkb(geometries, byte_order=1, flavor="iso")
-        for geometries in (shapes, shapely.orient_polygons(shapes))
-    )
-    turned = np.zeros(len(wkb), bool)
-    turned[rows] = before != after
-    blobs[turned] = after[turned[rows]]
-    return Wkb.from_list(blobs), turned
+def read(path: Path, name: str) -> Document | None:
+    """None if it is a relative of GeoJSON that GDAL reads, such as a sequence of features or Esri's JSON."""
+    try:
+        document = Document(path, name)
+    except MdlError:
+        if identify(str(path.absolute())) in ("", "GeoJSON"):
+            raise
+        return None
+    return None if "conformsTo" in document.root else document

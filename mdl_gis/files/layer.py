@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import json
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 
+from .. import point_values
 from ..geometry.wkb import Wkb
+from ..point_values import Sources
 
 if TYPE_CHECKING:
-    from .gdal import Dataset
+    from .gdal.dataset import Dataset
+    from .parquet import Layout
+
+#: How GDAL marks a column of geometry.
+OGC_WKB = {b"ARROW:extension:name": b"ogc.wkb"}
 
 
 @dataclass
@@ -31,8 +40,12 @@ class Layer:
     filled: bool = False
     #: The character set that a Shapefile declares. Empty if it declares none, None for other formats.
     encoding: str | None = None
-    #: A GeoParquet source's own schema.
-    schema: pa.Schema | None = None
+    #: The fields whose values are no longer those in a filled template.
+    edited: tuple[str, ...] = ()
+    #: The year to which the coordinates refer, in a CRS that moves with the plates.
+    epoch: float | None = None
+    #: How a GeoParquet source was laid out.
+    parquet: Layout | None = None
     #: Whether its geometry goes to the engine.
     takes_part: bool = True
 
@@ -45,6 +58,10 @@ class Layer:
         while name.lower() in taken:
             name += "_"
         return name
+
+
+def is_geometry(column: pa.Field) -> bool:
+    return (column.metadata or {}).items() >= OGC_WKB.items()
 
 
 def from_arrow(column: pa.ChunkedArray) -> Wkb:
@@ -86,3 +103,23 @@ def has_m(codes: np.ndarray) -> bool:
 
 def is_curved(codes: np.ndarray) -> np.ndarray:
     return (codes % 1000 >= 8) & (codes % 1000 <= 14)
+
+
+def follow_points(layer: Layer, rows: np.ndarray, sources: Callable[[int], Sources], first: int) -> None:
+    """Thin the fields that hold a value for each point, in the `rows` that changed. GDAL keeps some as JSON text.
+
+    `sources` counts the rows from `first`.
+    """
+    for name in (name for name in layer.fields.column_names if name in point_values.NAMES):
+        old, index = layer.fields[name], layer.fields.column_names.index(name)
+        values = old.to_pylist()
+        for row in rows.tolist():
+            if not isinstance(values[row], str):
+                values[row] = point_values.followed(values[row], sources(first + row))
+                continue
+            with suppress(ValueError):
+                if isinstance(parsed := json.loads(values[row]), (list, dict)):
+                    values[row] = json.dumps(point_values.followed(parsed, sources(first + row)), ensure_ascii=False)
+        if values != old.to_pylist():
+            layer.fields = layer.fields.set_column(index, layer.fields.field(index), pa.array(values, old.type))
+            layer.edited += (name,)

@@ -13,19 +13,21 @@ from pathlib import Path, PurePosixPath
 import pyarrow as pa
 
 from ..errors import MdlError
-from . import formats, gdal, geojson, ogr, parquet
-from .gdal import Dataset
+from . import csv, formats, geojson, limits, parquet
+from .gdal import layers as ogr
+from .gdal.dataset import Dataset, argument, identify
+from .kml import Kml
 from .layer import Layer, type_codes
 from .styles import STYLES
 
 _log = logging.getLogger("mdl_gis")
 
-#: Every layer is held in memory, several times over while it is simplified.
-MAX_BYTES = 4_000_000_000
 #: rasterio's GDAL reads these, whether or not pyogrio's does.
 _RASTER_SUFFIXES = (".tif", ".tiff", ".img", ".jp2", ".png", ".nc", ".asc")
-#: Keep GeoJSON's foreign members, and do not copy a CSV's old geometry as text. The @ hides each from other drivers.
-_OPEN_OPTIONS = ("@NATIVE_DATA=YES", "@KEEP_GEOM_COLUMNS=NO")
+#: GDAL's way to name one variable of a file, such as NETCDF:cover.nc:class.
+_VARIABLE = re.compile(r"(?i)(NETCDF|HDF4_\w+|HDF5|ZARR|GTIFF_DIR):")
+#: Keep GeoJSON's foreign members. The @ hides it from other drivers.
+_OPEN_OPTIONS = ("@NATIVE_DATA=YES",)
 #: GDAL shows each GPX point twice: in its line, and here with its time.
 _GPX_POINTS = ("track_points", "route_points")
 
@@ -63,22 +65,27 @@ def is_remote(name: str) -> bool:
 
 def is_raster(name: str) -> bool:
     """Whether a source is a raster. A GeoPackage with both tiles and features is taken for its features."""
-    if name.lower().endswith(_RASTER_SUFFIXES):
+    if name.lower().endswith(_RASTER_SUFFIXES) or _VARIABLE.match(name):
         return True
-    if not os.path.isfile(name) or not gdal.identify(os.path.abspath(name), raster=True):
+    # GDAL would take a KML file that has a picture on the ground for that picture.
+    if not os.path.isfile(name) or formats.source_format(Path(name)) in formats.NEVER_RASTERS:
         return False
-    dataset = Dataset.open(os.path.abspath(name), name, raster=True)
-    return not dataset.layers() and gdal.api.GDALGetRasterCount(dataset.handle) > 0
+    if not identify(os.path.abspath(name), raster=True):
+        return False
+    with Dataset.open(os.path.abspath(name), name, raster=True) as dataset:
+        return not dataset.layers() and dataset.bands > 0
+
+
+def raster_name(name: str) -> str:
+    """The name for a raster's layer: its file's, or its variable's."""
+    return re.split("[:/]", name)[-1] if _VARIABLE.match(name) else Path(name).stem
 
 
 def locate(name: str, *, limited: bool) -> str:
     """The name by which GDAL opens a source that is there, complete and, if `limited`, not too large."""
     path, size = _unpacked(name)
-    if limited and size > MAX_BYTES:
-        raise MdlError(
-            f"{name} holds {size / 1e9:,.1f} GB, and the limit is {MAX_BYTES / 1e9:g} GB: "
-            "take a part of it with -where or -spat, or split it"
-        )
+    if limited:
+        limits.refuse_oversized(name, size)
     return path
 
 
@@ -148,11 +155,10 @@ def _is_foreign(layer: Layer) -> bool:
 def _read(dataset: Dataset, name: str, handle: int, selection: Selection) -> Layer:
     ids, numbered = ["-preserve_fid"], False
     if dataset.origin == formats.GEOJSON:
-        with gdal.checked(f"read {dataset.name}"):
-            numbered = ogr.has_json_ids(handle)
+        numbered = ogr.has_json_ids(dataset, handle)
         # Left to itself, GDAL turns a property called id into the feature id, and it is a field no more.
         ids = ["-preserve_fid" if numbered and selection.geojson_ids else "-unsetFid", "-lco", "FID="]
-    arguments = [*selection.arguments, *ids, gdal.argument(name, "the layer")]
+    arguments = [*selection.arguments, *ids, argument(name, "the layer")]
     annotated = "JSON" in dataset.origin or formats.holds(dataset.origin, "FEATURE_STYLES_READ")
     if selection.arguments or annotated:
         layer = ogr.copy_layer(dataset, arguments)
@@ -164,14 +170,31 @@ def _read(dataset: Dataset, name: str, handle: int, selection: Selection) -> Lay
             layer = ogr.copy_layer(dataset, arguments)
     # FlatGeobuf's reader takes a cut between two features for the end.
     whole = dataset.origin == "FlatGeobuf" and not selection.filters
-    if whole and (count := gdal.api.OGR_L_GetFeatureCount(handle, 0)) > len(layer):
+    if whole and (count := ogr.stated_count(handle)) > len(layer):
         raise MdlError(f"{dataset.name} is cut short: it has {len(layer):,} of its {count:,} features")
     if numbered:
         layer.fid_name = "id"
     if dataset.origin == formats.SHAPEFILE:
-        layer.encoding = gdal.text(gdal.api.GDALGetMetadataItem(handle, b"SOURCE_ENCODING", b"SHAPEFILE"))
+        layer.encoding = ogr.shapefile_encoding(handle)
     layer.takes_part = dataset.origin != formats.GPX or name not in _GPX_POINTS
     return layer
+
+
+def _placemarks_in(path: Path, name: str) -> int:
+    document = Kml(path, name)
+    if beyond := document.beyond_features():
+        _log.warning(f"{name} has {', '.join(beyond)}, which stay whole only from KML to KML with no GDAL flag")
+    return document.placemarks
+
+
+def _csv_options(path: str, name: str, given: Sequence[str]) -> list[str]:
+    """A first reading shows whether every row's geometry can be read. If so, its text need not be a field too."""
+    options = csv.open_options(path, name, given)
+    with Dataset.open(path, name, ["KEEP_GEOM_COLUMNS=YES", *options]) as dataset:
+        layer = ogr.read_layer(ogr.only_layer(dataset), dataset, filled=False, quiet=True)
+    if csv.geometry_text(layer, name):
+        return [*options, "KEEP_GEOM_COLUMNS=NO"]
+    return [*given, "MAX_LINE_SIZE=-1"]
 
 
 def read_source(name: str, selection: Selection) -> Source:
@@ -180,12 +203,17 @@ def read_source(name: str, selection: Selection) -> Source:
     if is_parquet:
         layer = parquet.read(Path(name))
         return Source([select(layer, selection, name)], names=[layer.name])
-    if formats.is_format(Path(path), formats.GEOJSON) and os.path.getsize(path) <= MAX_BYTES:
-        # GDAL skips a malformed feature without a word.
-        geojson.Document(Path(path), name)
-    dataset = Dataset.open(path, name, [*selection.open_options, *_OPEN_OPTIONS])
-    try:
+    kind, options, placemarks = formats.source_format(Path(path)), [*selection.open_options, *_OPEN_OPTIONS], 0
+    if kind == formats.GEOJSON and os.path.getsize(path) <= limits.MAX_BYTES:
+        geojson.read(Path(path), name)  # GDAL skips a malformed feature without a word.
+    elif kind == formats.LIBKML:
+        placemarks = _placemarks_in(Path(path), name)
+    elif kind == formats.CSV or path.lower().endswith(formats.extensions(formats.CSV)):
+        options = _csv_options(path, name, selection.open_options)
+    with Dataset.open(path, name, options) as dataset:
         handles = dataset.layers()
+        if placemarks and (found := sum(dataset.counts().values())) < placemarks:
+            raise MdlError(f"GDAL reads only {found:,} of the {placemarks:,} placemarks of {name}: write KML or KMZ")
         if "-sql" in selection.arguments:
             if selection.layers:
                 raise MdlError("give -sql or layer names, not both")
@@ -198,8 +226,6 @@ def read_source(name: str, selection: Selection) -> Source:
         return Source(
             layers, _read(dataset, STYLES, handles[STYLES], Selection()) if STYLES in handles else None, names
         )
-    finally:
-        dataset.discard()
 
 
 def refuse_undecoded_text(layer: Layer) -> None:

@@ -10,8 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from . import ogr
-from .gdal import Dataset
+from .gdal.dataset import Dataset
+from .gdal.layers import to_dataset
 from .layer import Layer
 
 STYLES = "layer_styles"
@@ -34,7 +34,7 @@ def write_table(styles: Layer, names: Mapping[str, str], dataset: Dataset) -> No
             literal = name.replace("'", "''")
             dataset.execute(f"DELETE FROM {STYLES} WHERE {_LAYER} = '{literal}'")
     rows = replace(styles, fields=fields, fids=None if styles.fids is None else styles.fids[wanted])
-    dataset.copy_from(ogr.to_dataset(rows), ["-append", ids], f"write {dataset.name}")
+    dataset.copy_from(to_dataset(rows), ["-append", ids], f"write {dataset.name}")
 
 
 def copy_file(source: Path, target: Path, staged: Path) -> None:

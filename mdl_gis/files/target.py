@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import re
+import secrets
 import shutil
 import signal
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -31,6 +32,10 @@ class Target:
     crs_chosen: bool = False
 
     @property
+    def format(self) -> formats.Format:
+        return formats.WRITABLE.get(self.driver, formats.Format(""))
+
+    @property
     def is_folder(self) -> bool:
         """Whether it is a folder of Shapefiles, one for each layer."""
         named = self.path.suffix.lower() in (".shp", ".dbf", ".zip", ".shz")
@@ -42,17 +47,29 @@ class Target:
 
     @property
     def is_database(self) -> bool:
-        return self.driver in formats.DATABASES or self.is_zip
+        """Whether it is a store of layers, of which `-overwrite` replaces one. A KML file is one map."""
+        return (self.format.updates and self.driver not in formats.KML) or self.is_zip
+
+    @property
+    def is_kmz(self) -> bool:
+        return self.driver in formats.KML and self.path.suffix.lower() == ".kmz"
+
+    @property
+    def updates(self) -> bool:
+        return self.format.updates or self.is_zip
+
+    @property
+    def appends(self) -> bool:
+        return self.format.appends and self.path.suffix.lower() != ".mif"
 
     @property
     def extends(self) -> bool:
         """Whether something of an existing file is to stay."""
-        return self.path.exists() and self.path.stat().st_size > 0 and (self.is_database or not self.overwrite)
+        stays = self.is_database or not self.overwrite or (self.update and self.updates)
+        return stays and self.path.exists() and self.path.stat().st_size > 0
 
     def in_folder(self, name: str) -> Target:
-        if Path(name).name != name or name == "..":
-            raise MdlError(f"the layer name {name!r} cannot be a file's name: give another with -nln")
-        return replace(self, path=self.path / f"{name}.shp", update=False)
+        return replace(self, path=self.path / f"{re.sub(formats.NOT_IN_FILE_NAMES, '_', name)}.shp", update=False)
 
     def check(self) -> None:
         """Refuse what would harm an existing file. This is quick, so it comes before any work."""
@@ -69,14 +86,15 @@ class Target:
             if self.update and not (self.overwrite or self.append):
                 raise MdlError(f"-update needs an existing file, and there is no {self.path}")
             return
-        if not (self.overwrite or self.append or (self.update and self.is_database)):
-            flags = "-overwrite, -update or -append" if self.is_database else "-overwrite or -append"
+        if not (self.overwrite or self.append or (self.update and self.updates)):
+            allowed = {"-overwrite": True, "-update": self.updates, "-append": self.appends}
+            flags = " or ".join(flag for flag in allowed if allowed[flag])
             found = self.path if self.path.exists() else existing[0]
             raise MdlError(f"{found} exists. The target comes first, then the source; to change it, give {flags}")
         if not (self.overwrite or self.path.exists()):
             raise MdlError(f"there is no {self.path} to add to, and making it would replace {existing[0]}")
-        if self.extends and self.driver in (formats.PARQUET, formats.GPX):
-            raise MdlError(f"cannot append to a {self.driver} file")
+        if self.extends and not self.appends:
+            raise MdlError(f"cannot append to {self.path.name}: as {self.driver}, it can only be written anew")
         for file in existing:
             if not os.access(file, os.W_OK):
                 raise MdlError(f"cannot write {file}: it is read-only")
@@ -96,8 +114,8 @@ class Target:
         self.check()
         old = formats.dataset_files(path)
         try:
-            with tempfile.TemporaryDirectory(".partial", ".mdl-simplify-", path.parent) as name:
-                folder = Path(name, "new")
+            with hidden_folder(path.parent) as hidden:
+                folder = hidden / "new"
                 folder.mkdir()
                 for file in old if self.extends else ():
                     (shutil.copytree if file.is_dir() else shutil.copyfile)(file, folder / file.name)
@@ -106,6 +124,23 @@ class Target:
                 _publish(folder, path, old)
         except OSError as error:
             raise MdlError(f"cannot write {self.path}: {error.strerror or error}") from error
+
+
+def _new_folder(parent: Path, suffix: str) -> Path:
+    """Not `tempfile`'s: on Windows what is made in that can be opened by its owner alone, also once it is moved out."""
+    folder = parent / f".mdl-simplify-{secrets.token_hex(4)}{suffix}"
+    folder.mkdir()
+    return folder
+
+
+@contextmanager
+def hidden_folder(parent: Path) -> Iterator[Path]:
+    """A folder in which to build a result, which goes with all that is left in it."""
+    folder = _new_folder(parent, ".partial")
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _flush(files: Iterable[Path]) -> None:
@@ -126,14 +161,32 @@ def _publish(folder: Path, path: Path, old: list[Path]) -> None:
     for place in places:
         if place.exists() and not any(os.path.samefile(place, file) for file in old):
             raise MdlError(f"{place} exists, and writing {path.name} would replace it")
-    stale = [file for file in old if file not in places]
-    moves = [(file, folder.with_name(f"old-{file.name}")) for file in old if file in stale or file.is_dir()]
     for file, place in zip(new, places):
-        if place in old:
+        if place.exists():
             shutil.copymode(place, file)
     with _uninterrupted():
-        for file, place in [*moves, *zip(new, places)]:
-            os.replace(file, place)
+        if len(new) == 1 and len(old) <= 1 and places[0].is_file():
+            os.replace(new[0], places[0])
+        else:
+            _swap(old, list(zip(new, places)), path.parent)
+
+
+def _swap(old: list[Path], moves: list[tuple[Path, Path]], parent: Path) -> None:
+    """Move the old files aside and the new ones in. If another program holds one of them, undo it all."""
+    aside, done = _new_folder(parent, ".old"), []
+    try:
+        for source, place in [*((file, aside / file.name) for file in old), *moves]:
+            os.replace(source, place)
+            done.append((place, source))
+    except OSError:
+        try:
+            for place, source in reversed(done):
+                os.replace(place, source)
+        except OSError as error:
+            raise MdlError(f"cannot put the old files back ({error.strerror}): they are in {aside}") from error
+        aside.rmdir()
+        raise
+    shutil.rmtree(aside, ignore_errors=True)
 
 
 @contextmanager

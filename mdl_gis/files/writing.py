@@ -1,12 +1,12 @@
-"""Writing layers, and saying what the format cannot hold."""
+"""Writing layers through GDAL, and checking that they arrived."""
 
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,18 +14,21 @@ import pyarrow as pa
 from ..errors import MdlError
 from ..geometry.wkb import Wkb
 from ..options import same_crs
-from . import formats, gdal, geojson, ogr, parquet, styles
-from .formats import GEOJSON, GEOPACKAGE, PARQUET, SHAPEFILE
-from .gdal import Dataset
+from . import csv, formats, geojson, kml_merge, ods, parquet, styles, wrappers
+from .formats import CSV, GEOJSON, GEOPACKAGE, LIBKML, PARQUET, SHAPEFILE
+from .gdal import layers as ogr
+from .gdal.dataset import Dataset, argument
+from .gdal.library import configured
 from .layer import Layer, has_m, has_z, is_curved, type_codes
+from .losses import beyond_dxf, has_code, has_own_ids, note_losses
 from .source import refuse_undecoded_text
-from .target import Target
+from .target import Target, hidden_folder
 
 _log = logging.getLogger("mdl_gis")
 
 #: Where GDAL's own default would lose something.
 _LAYER_DEFAULTS = {
-    "CSV": {"GEOMETRY": "AS_WKT", "CREATE_CSVT": "YES"},
+    CSV: {"GEOMETRY": "AS_WKT", "CREATE_CSVT": "YES"},
     # The index reorders the features, and cannot hold one without geometry.
     "FlatGeobuf": {"SPATIAL_INDEX": "NO"},
     "OpenFileGDB": {"TARGET_ARCGIS_VERSION": "ARCGIS_PRO_3_2_OR_LATER"},
@@ -34,13 +37,12 @@ _LAYER_DEFAULTS = {
 _DATASET_DEFAULTS = {formats.GPX: {"GPX_USE_EXTENSIONS": "YES"}}
 #: The types that a Shapefile lacks and text can hold.
 _AS_TEXT = "Time=String," + ",".join(f"{kind}List=String(JSON)" for kind in ("Integer", "Integer64", "Real", "String"))
-_MANY_GEOMETRIES = ("SQLite", "GML", "PGDUMP", PARQUET)
+#: Settings under which GDAL's text formats keep every digit, and KML takes an invalid polygon as other formats do.
+_SETTINGS = {"OGR_WKT_PRECISION": "17", "OGR_WKT_ROUND": "NO", "LIBKML_STRICT_COMPLIANCE": "FALSE"}
+#: Those that show a feature as several: a line for each part, or a track and its points.
+_SPLITTING = ("DXF", formats.GPX)
 #: Those that hold a layer to its declared geometry type.
 _STRICT = (GEOPACKAGE, "FlatGeobuf", "SQLite")
-
-
-def _has_code(crs: Any) -> bool:
-    return "id" in crs.to_json_dict()
 
 
 def _crs_arguments(layer: Layer, target: Target) -> list[str]:
@@ -49,12 +51,20 @@ def _crs_arguments(layer: Layer, target: Target) -> list[str]:
     if formats.needs_lon_lat(target.driver, target.layer_options):
         return ["-t_srs", "EPSG:4326"]
     # GeoJSON names a CRS only by its code, and without one is read as lon/lat.
-    if target.driver != GEOJSON or _has_code(layer.crs) or target.crs_chosen:
+    if target.driver != GEOJSON or has_code(layer.crs) or target.crs_chosen:
         return []
     if code := layer.crs.to_epsg():
         return ["-a_srs", f"EPSG:{code}"]
     _log.warning(f"GeoJSON cannot name the CRS of {layer.name!r}, so it is written in lon/lat")
     return ["-t_srs", "EPSG:4326"]
+
+
+def _refuse_unless_lon_lat(wkb: Wkb, name: str, driver: str) -> None:
+    from ..geometry.paths import flatten
+    from ..workers import Workers
+
+    if (abs(flatten(wkb, len(wkb), Workers(1)).paths.xy) > (360, 90)).any():
+        raise MdlError(f"{driver} needs lon/lat, and {name!r} has no CRS: give -s_srs and -t_srs EPSG:4326")
 
 
 def prepare(layer: Layer, target: Target) -> Layer:
@@ -73,71 +83,31 @@ def prepare(layer: Layer, target: Target) -> Layer:
             _log.warning(f"{target.driver} cannot hold curves: {curves:,} in {layer.name!r} became straight segments")
         if curves or (codes % 1000 == 7).any():
             arguments += ["-nlt", "CONVERT_TO_LINEAR"]
+    if not layer.crs and formats.needs_lon_lat(target.driver, target.layer_options):
+        _refuse_unless_lon_lat(layer.wkb, layer.name, target.driver)
     arguments += _crs_arguments(layer, target)
     return ogr.translate(layer, arguments) if arguments else layer
 
 
 def check_layers(layers: Sequence[Layer], target: Target) -> None:
-    if len(layers) < 2 or (target.layer_name and target.append and target.driver != PARQUET):
+    if len(layers) < 2 or (target.layer_name and target.append and target.appends):
         return
     names = ", ".join(layer.name for layer in layers)
     if target.layer_name:
         raise MdlError(f"-nln names one layer, and the source has {names}: choose one, or merge them with -append")
-    if not (target.is_folder or target.is_zip or formats.holds(target.driver, "MULTIPLE_VECTOR_LAYERS")):
+    if not (target.is_folder or target.is_zip or target.format.layers):
         advice = ", or write to a folder or a .zip" * (target.driver == SHAPEFILE)
         raise MdlError(f"{target.path.name} can hold one layer, and the source has {names}: name one{advice}")
 
 
-def _has_own_ids(layer: Layer) -> bool:
-    """Whether the ids say more than the order of the rows does."""
-    return bool(layer.fid_name) and not np.array_equal(np.asarray(layer.fids), np.arange(1, len(layer) + 1))
-
-
-def _beyond_dxf(layer: Layer) -> bool:
-    """Whether it has fields of its own. One that was read from DXF has only those that every entity has."""
-    names = set(layer.fields.column_names)
-    return "EntityHandle" not in names and bool(names - {"Layer"})
-
-
-def _beyond_dbase(column: pa.ChunkedArray) -> bool:
-    """A .dbf holds numbers as text: 18 digits of an integer, and 15 decimals of a real."""
-    if not (pa.types.is_int64(column.type) or pa.types.is_floating(column.type)):
-        return False
-    values = column.drop_null().to_numpy()
-    if values.dtype.kind == "i":
-        return bool(((values >= 10**18) | (values <= -(10**17))).any())
-    small = values[abs(values) < 1e-6].astype(float)
-    return not np.allclose(small.round(15), small, rtol=1e-9, atol=0)
-
-
-def _note_losses(layer: Layer, driver: str) -> None:
-    codes = np.empty(0, int) if layer.wkb is None else type_codes(layer.wkb)
-    flat = driver != PARQUET and not formats.holds(driver, "Z_GEOMETRIES")
-    unmeasured = driver != PARQUET and not formats.holds(driver, "MEASURED_GEOMETRIES")
-    losses = {
-        "geometry": codes.any() and formats.holds(driver, "NONSPATIAL"),
-        "Z values": has_z(codes) and flat,
-        "M values": has_m(codes) and unmeasured,
-        "feature ids": _has_own_ids(layer) and driver not in formats.WITH_IDS,
-        "further geometry columns": any(map(ogr.is_geometry, layer.fields.schema)) and driver not in _MANY_GEOMETRIES,
-        "fields": driver == "DXF" and _beyond_dxf(layer),
-        "CRS": layer.crs
-        and (driver == "DXF" or (driver == GEOJSON and not _has_code(layer.crs) and not layer.crs.is_geographic)),
-    }
-    for what in (what for what, lost in losses.items() if lost):
-        _log.warning(f"{driver} cannot hold the {what} of {layer.name!r}")
-    if driver == SHAPEFILE and layer.encoding is None:
-        for name, column in zip(layer.fields.column_names, layer.fields.columns):
-            if pa.types.is_list(column.type) or pa.types.is_time(column.type):
-                _log.warning(f"a Shapefile has no type for the field {name!r}, so it is written as text")
-            elif _beyond_dbase(column):
-                _log.warning(f"a Shapefile cannot hold all digits of the field {name!r}")
-    if driver in formats.OWN_GRID:
-        _log.warning(f"{driver} rounds coordinates to a grid of its own, which the topology guard cannot check")
-
-
 def _pairs(flag: str, options: dict[str, str]) -> list[str]:
     return [word for name, value in options.items() for word in (flag, f"{name}={value}")]
+
+
+def _separator(target: Target) -> str:
+    return target.layer_options.get("SEPARATOR") or {".tsv": "TAB", ".psv": "PIPE"}.get(
+        target.path.suffix.lower(), "COMMA"
+    )
 
 
 def _creation_arguments(layer: Layer, handle: int, target: Target) -> list[str]:
@@ -145,19 +115,26 @@ def _creation_arguments(layer: Layer, handle: int, target: Target) -> list[str]:
     if target.driver == SHAPEFILE:
         # The source's own encoding keeps the widths, which count bytes.
         options["ENCODING"] = "UTF-8" if layer.encoding is None else layer.encoding
-    elif target.driver == "CSV" and target.path.with_suffix(".shp").exists():
+    elif target.driver == CSV and target.path.with_suffix(".shp").exists():
         _log.warning(f"{target.path.name} gets no .csvt or .prj, because that .prj would be the Shapefile's")
         del options["CREATE_CSVT"]
+    elif target.driver == LIBKML:
+        options["NAME"] = target.layer_name or layer.name
     elif target.driver == GEOPACKAGE:
         # A field may already have the name that GDAL would give to the ids or the geometry.
-        if not gdal.api.OGR_L_GetFIDColumn(handle):
+        if not ogr.fid_column(handle):
             options["FID"] = layer.unused_name("fid")
-        if not gdal.api.OGR_L_GetGeometryColumn(handle):
+        if not ogr.geometry_column(handle):
             options["GEOMETRY_NAME"] = layer.unused_name("geom")
+    if target.driver == CSV:
+        options["SEPARATOR"] = _separator(target)
+        # A column of any other name would not be read as geometry again.
+        if ogr.geometry_column(handle).lower() not in csv.NAMES:
+            options["GEOMETRY_NAME"] = "WKT"
     arguments = _pairs("-lco", {**options, **target.layer_options})
     if target.driver == SHAPEFILE:
         arguments += ["-mapFieldType", _AS_TEXT]
-    if target.driver == "DXF" and _beyond_dxf(layer):
+    if target.driver == "DXF" and beyond_dxf(layer):
         arguments += ["-select", "Layer" * ("Layer" in layer.fields.column_names)]
     if layer.wkb is not None and target.driver in _STRICT and (declared := ogr.declared_type(handle)):
         codes = type_codes(layer.wkb)
@@ -173,46 +150,58 @@ def _check_append(layer: Layer, handle: int, target: Target) -> None:
             same_crs(ogr.layer_crs(handle), layer.crs, repr(layer.name))
         except MdlError as error:
             raise MdlError(f"cannot append: {error} with -t_srs") from error
-    there = {name.lower() for name in [*ogr.field_names(handle), gdal.text(gdal.api.OGR_L_GetFIDColumn(handle))]}
+    there = {name.lower() for name in [*ogr.field_names(handle), ogr.fid_column(handle)]}
     if missing := [name for name in layer.fields.column_names if name.lower() not in there]:
         _log.warning(f"{target.path.name} has no field {', '.join(missing)}, so those values were not appended")
 
 
-def _write_layer(layer: Layer, target: Target, dataset: Dataset, path: Path) -> str | None:
-    """Returns the name of the layer that it created, or None if it added to one."""
+def _write_layer(layer: Layer, target: Target, dataset: Dataset, path: Path, counts: dict[str, int]) -> str | None:
+    """Returns the name of the layer that it created, or None if it added to one. It keeps `counts` up to date."""
     name = target.layer_name or layer.name
     existing = dataset.layers() if dataset.handle else {}
-    if existing and not target.is_database and not formats.holds(target.driver, "MULTIPLE_VECTOR_LAYERS"):
+    if existing and not target.is_database and not target.format.layers:
         name = next(iter(existing))
-    old = next((handle for other, handle in existing.items() if other.lower() == name.lower()), None)
-    appends = bool(old) and target.append
-    if old and not (appends or target.overwrite):
+    name = next((other for other in existing if other.lower() == name.lower() and target.append), name)
+    old = next((other for other in existing if other.lower() == name.lower()), None)
+    appends = old is not None and target.append
+    if old is not None and not (appends or target.overwrite):
         raise MdlError(f"{target.path} already has the layer {name!r}: give -overwrite or -append, or -nln")
-    if old and appends:
-        _check_append(layer, old, target)
+    if appends:
+        _check_append(layer, existing[name], target)
+    before = counts.pop(old, 0) if old is not None else 0
+    counts[name] = len(layer) + (before if appends else 0)
     rows = ogr.to_dataset(layer)
     if appends:
         arguments = ["-append"]
     else:
-        arguments = ["-overwrite"] * bool(old) + _creation_arguments(layer, ogr.only_layer(rows), target)
+        arguments = ["-overwrite"] * (old is not None) + _creation_arguments(layer, ogr.only_layer(rows), target)
     if not dataset.handle:
         options = {**_DATASET_DEFAULTS.get(target.driver, {}), **target.dataset_options}
         arguments += ["-f", target.driver, *_pairs("-dsco", options)]
-    if target.preserve_fid or (_has_own_ids(layer) and not appends and target.driver in formats.WITH_IDS):
+    if target.preserve_fid or (has_own_ids(layer) and not appends and target.format.ids):
         arguments.append("-preserve_fid")
-    arguments += ["-unsetCoordPrecision", "-nln", gdal.argument(name, "the layer")]
+    # KML's driver wants a name that could be a file's. The one that people see is its NAME option.
+    key = re.sub(r"^-|" + formats.NOT_IN_FILE_NAMES, "_", name) if target.driver == LIBKML and old is None else name
+    arguments += ["-unsetCoordPrecision", "-nln", argument(key, "the layer")]
     dataset.copy_from(rows, arguments, f"write {dataset.name}", str(path))
     return None if appends else name
 
 
-def _write_with_gdal(layers: Sequence[Layer], saved: Layer | None, target: Target, path: Path) -> None:
-    label = str(target.path)
-    dataset = Dataset.open(str(path), label, update=True) if path.exists() else Dataset(label)
-    try:
+def _open(path: Path, target: Target, *, update: bool = False) -> Dataset:
+    options = ["MAX_LINE_SIZE=-1"] * (target.driver == CSV) + ["HEADERS=FORCE"] * (target.driver in formats.SHEETS)
+    return Dataset.open(str(path), str(target.path), options, update=update)
+
+
+def _write_with_gdal(layers: Sequence[Layer], saved: Layer | None, target: Target, path: Path) -> dict[str, int]:
+    """Returns how many features each layer of the file should now have."""
+    with _open(path, target, update=True) if path.exists() else Dataset(str(target.path)) as dataset:
         if dataset.handle and dataset.origin != target.driver:
-            raise MdlError(f"{label} is a {dataset.origin} file, not {target.driver}")
-        with gdal.configured(formats.FULL_PRECISION if target.driver not in (GEOJSON, "GeoJSONSeq") else {}):
-            created = {layer.name: _write_layer(layer, target, dataset, path) for layer in layers}
+            raise MdlError(f"{target.path} is a {dataset.origin} file, not {target.driver}")
+        if dataset.handle and target.driver in formats.SHEETS:
+            _log.warning(f"{target.path.name} is written anew: its other cells keep their values, but not their looks")
+        counts = dataset.counts() if dataset.handle else {}
+        with configured(_SETTINGS if target.driver not in (GEOJSON, "GeoJSONSeq") else {}):
+            created = {layer.name: _write_layer(layer, target, dataset, path, counts) for layer in layers}
             if saved is not None and target.driver in (GEOPACKAGE, "SQLite"):
                 styles.write_table(saved, {old: new for old, new in created.items() if new}, dataset)
             elif saved is not None:
@@ -220,33 +209,77 @@ def _write_with_gdal(layers: Sequence[Layer], saved: Layer | None, target: Targe
             if target.driver == GEOPACKAGE and target.extends and target.overwrite:
                 dataset.execute("VACUUM")
             dataset.close()
-    finally:
-        dataset.discard()
+    return counts
+
+
+def _check_arrival(expected: dict[str, int], target: Target, path: Path) -> None:
+    """A driver may drop features and report success."""
+    expected = {name: count for name, count in expected.items() if name != styles.STYLES}
+    if not any(expected.values()):
+        return  # Some formats cannot be opened without a feature.
+    try:
+        with _open(path, target) as dataset:
+            found = dataset.counts(expected)
+    except MdlError as error:
+        raise MdlError(f"cannot write {target.path}: GDAL cannot read back what it wrote ({error})") from error
+    found.pop(styles.STYLES, None)
+    pairs = [(count, found.get(name, 0)) for name, count in expected.items()]
+    if expected.keys() - found.keys():  # The driver has renamed a layer, so only the totals can be compared.
+        pairs = [(sum(expected.values()), sum(found.values()))]
+    for wanted, there in pairs:
+        if there < wanted or (there > wanted and target.driver not in _SPLITTING):
+            raise MdlError(f"cannot write {target.path}: GDAL left {there:,} features where there should be {wanted:,}")
 
 
 def write_layers(layers: Sequence[Layer], saved: Layer | None, target: Target, path: Path) -> None:
     """Write to `path`, where `Target.staged` has put whatever is to stay of the old file."""
+    layers = [parquet.with_fresh_boxes(layer) for layer in layers]
     for layer in layers:
-        _note_losses(layer, target.driver)
+        note_losses(layer, target.driver)
     if target.driver == PARQUET:
         if unknown := {*target.layer_options, *target.dataset_options} - {"COMPRESSION"}:
             raise MdlError(f"Parquet has no option {', '.join(sorted(unknown))}: its only one is -lco COMPRESSION")
         compression = target.layer_options.get("COMPRESSION", "snappy")
-        parquet.write(layers[0], path, target.preserve_fid or _has_own_ids(layers[0]), compression)
+        parquet.write(layers[0], path, target.preserve_fid or has_own_ids(layers[0]), compression)
         return
-    if target.driver in (GEOJSON, "GeoJSONSeq"):
-        layers = [replace(x, wkb=geojson.right_handed(x.wkb)[0]) if x.wkb is not None else x for x in layers]
-    # GDAL knows a zip of Shapefiles only by this suffix.
-    known = path.with_suffix(".shp.zip") if target.is_zip and not path.name.endswith(".shp.zip") else path
-    if path.exists():
-        path.rename(known)
-    _write_with_gdal(layers, saved, target, known)
-    if target.driver == SHAPEFILE and not target.append:
-        _drop_invented_fields(layers, target, known)
-    if known != path:
-        known.rename(path)
-    if target.driver == GEOJSON and not formats.rounding(GEOJSON, target.layer_options, True):
-        _restore_digits(layers, path)
+    with wrappers.unwrapped(path, target) as plain:
+        if plain.exists() and target.driver in (*formats.KML, CSV):
+            _add_to_text(layers, saved, target, plain)
+        else:
+            _write_and_check(layers, saved, target, plain)
+
+
+def _add_to_text(layers: Sequence[Layer], saved: Layer | None, target: Target, path: Path) -> None:
+    """Write the layers to a file of their own, and copy its text over, so that the old text stays as it is."""
+    with hidden_folder(path.parent) as folder:
+        fresh = folder / path.name
+        if target.driver != CSV:
+            _write_and_check(layers, saved, target, fresh)
+            kml_merge.merge(path, fresh, target)
+            return
+        with Dataset.open(str(path), str(target.path), csv.open_options(str(path), str(target.path), [])) as old:
+            for layer in layers:
+                _check_append(layer, ogr.only_layer(old), target)
+        separator = target.layer_options.get("SEPARATOR") or csv.separator_of(path)
+        _write_and_check(
+            layers, saved, replace(target, layer_options={**target.layer_options, "SEPARATOR": separator}), fresh
+        )
+        csv.merge(path, fresh, separator)
+
+
+def _write_and_check(layers: Sequence[Layer], saved: Layer | None, target: Target, path: Path) -> None:
+    formulas = ods.formulas(path) if target.driver == "ODS" else set()
+    with configured(ods.SETTINGS):
+        counts = _write_with_gdal(layers, saved, target, path)
+        if target.driver == SHAPEFILE and not target.append:
+            _drop_invented_fields(layers, target, path)
+        elif target.driver == GEOJSON:
+            _restore_digits(layers, target, path)
+        elif target.driver == "ODS":
+            ods.formulas_to_text(path, formulas)
+        elif target.driver == CSV and path.stat().st_size:
+            csv.restore_digits(layers, path, _separator(target))
+        _check_arrival(counts, target, path)
 
 
 def _drop_invented_fields(layers: Sequence[Layer], target: Target, path: Path) -> None:
@@ -256,12 +289,16 @@ def _drop_invented_fields(layers: Sequence[Layer], target: Target, path: Path) -
         dataset = Dataset.open(str(path), str(target.path), update=True)
         for name, handle in dataset.layers().items():
             if (name in bare or not target.is_zip) and ogr.field_names(handle) == ["FID"]:
-                gdal.api.OGR_L_DeleteField(handle, 0)
+                ogr.delete_first_field(dataset, handle)
         dataset.close()
 
 
-def _restore_digits(layers: Sequence[Layer], path: Path) -> None:
+def _restore_digits(layers: Sequence[Layer], target: Target, path: Path) -> None:
     """GDAL trims digits that look like noise to it, which would move the vertices."""
+    options = target.layer_options
+    if formats.rounding(GEOJSON, options, True) or formats.is_yes(options.get("RFC7946")):
+        return
     if all(layer.wkb is not None for layer in layers):
         wkb = Wkb.concat([layer.wkb for layer in layers if layer.wkb is not None])
-        geojson.Document(path, path.name).write(path, wkb, np.diff(wkb.offsets) > 0)
+        document = geojson.Document(path, path.name)
+        document.write(path, wkb, np.diff(wkb.offsets) > 0, measures=False)

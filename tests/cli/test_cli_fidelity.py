@@ -256,7 +256,10 @@ def test_rings_turn_as_the_format_asks(run, source):
     run("out.shp", source)
     run("out.geojson", "out.shp")
     assert not any(ring.is_ccw for ring in geopandas.read_file("out.shp").exterior)
-    assert all(ring.is_ccw for ring in geopandas.read_file("out.geojson").exterior)
+    assert not any(ring.is_ccw for ring in geopandas.read_file("out.geojson").exterior)
+    for decimals in "7", "17":
+        run("-overwrite", "rfc.geojson", "out.shp", "-lco", "RFC7946=YES", "-lco", f"COORDINATE_PRECISION={decimals}")
+        assert all(ring.is_ccw for ring in geopandas.read_file("rfc.geojson").exterior)
 
 
 def test_promises_hold_after_the_format_reprojects_and_rounds(run, refused):

@@ -85,11 +85,11 @@ def test_the_crs_member_gives_the_units(run):
     assert json.loads(Path("out.geojson").read_text())["crs"] == json.loads(Path("in.geojson").read_text())["crs"]
 
 
-def test_clockwise_rings_are_turned_even_if_nothing_is_dropped(run):
+def test_clockwise_rings_stay_clockwise(run):
     square = shapely.box(0, 0, 1, 1, ccw=False)
     Path("in.geojson").write_text(shapely.to_geojson(square))
     run("out.geojson", "in.geojson")
-    assert shapely.from_geojson(Path("out.geojson").read_text()).equals_exact(square.reverse(), 0)
+    assert shapely.from_geojson(Path("out.geojson").read_text()).equals_exact(square, 0)
 
 
 def test_append(run, source):
@@ -131,3 +131,52 @@ def test_bad_documents(refused, text, cause):
 def test_a_feature_that_gdal_would_skip(refused):
     Path("in.geojson").write_text(json.dumps(collection(LINE)).replace('"Feature"', '"feature"', 1))
     assert 'feature 0 has the type "feature"' in refused("out.gpkg", "in.geojson")
+
+
+@pytest.mark.parametrize("words", [["out.geojson"], ["out.geojson", "-where", "n = 1"], ["out.gpkg"]], ids=str)
+@pytest.mark.parametrize("parts", [1, 2])
+def test_values_for_each_point_follow_their_points(run, words, parts):
+    def properties(rows):
+        times, rates = [f"t{row}" for row in rows], [90 + row for row in rows]
+        times, rates = (times, rates) if parts == 1 else ([times] * 2, [rates] * 2)
+        return {"n": 1, "coordTimes": times, "coordinateProperties": {"heart": rates}, "tags": list(range(40))}
+
+    lines = [[[x, y + part] for x, y in LINE["coordinates"]] for part in range(parts)]
+    geometry = LINE if parts == 1 else {"type": "MultiLineString", "coordinates": lines}
+    Path("in.geojson").write_text(
+        json.dumps({"type": "Feature", "properties": properties(range(40)), "geometry": geometry})
+    )
+    run(*words, "in.geojson")
+    if words[0] == "out.gpkg":
+        found = pyogrio.read_arrow("out.gpkg")[1].to_pylist()[0]
+        found = {name: json.loads(str(found[name])) for name in properties([])}
+    else:
+        result = json.loads(Path("out.geojson").read_text())
+        found = result.get("features", [result])[0]["properties"]
+    assert found == properties([0, 39])
+
+
+@pytest.mark.parametrize("flags", [[], ["-lco", "COORDINATE_PRECISION=5"]])
+def test_measures_that_are_reported_as_lost_are_not_written(run, flags):
+    Path("in.csv").write_text('id,WKT\n1,"LINESTRING ZM (0 0 1 7,1 1 2 8)"\n')
+    assert "cannot hold the M values" in run("out.geojson", "in.csv", *flags).err
+    assert json.loads(Path("out.geojson").read_text())["features"][0]["geometry"]["coordinates"] == [
+        [0, 0, 1],
+        [1, 1, 2],
+    ]
+
+
+@pytest.mark.parametrize("target", ["out.geojson", "out.gpkg"])
+def test_deep_nesting_is_one_line(refused, target):
+    Path("in.geojson").write_text(
+        '{"type":"Feature","geometry":null,"properties":{"a":' + "[" * 10**5 + "]" * 10**5 + "}}"
+    )
+    assert "limit of 200 levels" in refused(target, "in.geojson")
+    Path("in.geojson").write_text('{"type":"GeometryCollection","geometries":[' * 99 + json.dumps(LINE) + "]}" * 99)
+    assert re.search("limit of 32 levels|[Tt]oo (many|deep)", refused(target, "in.geojson"))
+
+
+def test_relatives_of_geojson_go_through_gdal(run):
+    Path("in.json").write_text("\n".join(json.dumps({"type": "Feature", "geometry": LINE}) for _ in range(3)))
+    run("out.geojson", "in.json")
+    assert [x["geometry"] for x in json.loads(Path("out.geojson").read_text())["features"]] == [ENDS] * 3

@@ -1,4 +1,4 @@
-"""GPX to GPX only drops track points."""
+"""GPX to GPX only drops points."""
 
 import json
 import re
@@ -75,7 +75,7 @@ def test_to_another_format_the_points_do_not_pin_their_own_track(run):
 def test_what_would_do_more_than_drop_points_is_refused(refused):
     Path("in.gpx").write_bytes(document(point(index) for index in range(50)))
     for flags in (["--fit"], ["--precision", "0.001"], ["-where", "name = 'ride'"], ["waypoints"]):
-        assert "only drops track points" in refused("out.gpx", "in.gpx", *flags)
+        assert "only drops points" in refused("out.gpx", "in.gpx", *flags)
 
 
 def test_bad_files_name_the_line(refused):
@@ -105,3 +105,22 @@ def test_laps_are_free_to_cross(run):
     lon, lat = 14 + 1e-3 * np.cos(turn) + wobble[0], 46 + 1e-3 * np.sin(turn) + wobble[1]
     Path("in.gpx").write_bytes(document(f'<trkpt lat="{y}" lon="{x}"/>' for x, y in zip(lon, lat)))
     assert json.loads(run("out.gpx", "in.gpx", "--tolerance", "5m", "--json").out)["vertices_after"] < 130
+
+
+def test_routes_keep_their_named_points(run):
+    def route(indices):
+        points = (f'<rtept lat="46" lon="{14 + n / 8192}">{"<name>turn</name>" * (n == 17)}</rtept>' for n in indices)
+        return f"<gpx><rte><name>way</name>{''.join(points)}</rte></gpx>"
+
+    Path("in.gpx").write_text(route(range(50)))
+    run("out.gpx", "in.gpx")
+    assert Path("out.gpx").read_text() == route([0, 17, 49])
+
+
+@pytest.mark.parametrize("time", ["2020-01-00T10:00:00Z", "2020-01-01T11:00:00+01:00[Europe/Paris]", "soon"])
+def test_time_that_cannot_be_read_is_unknown(run, time):
+    points = [point(index).replace("2020-01-01T10:00:00Z", time) for index in range(50)]
+    Path("in.gpx").write_bytes(document(points))
+    run("out.gpx", "in.gpx")
+    kept = re.findall("<time>(.*?)<", Path("out.gpx").read_text("utf-8"))
+    assert kept[0] == time and len(kept) <= 3

@@ -111,3 +111,62 @@ def test_partitioned_dataset_goes_through_dask(run, refused, tmp_path):
     result = pd.concat(geopandas.read_parquet(f"out/{file}") for file in files).sort_index()
     pd.testing.assert_frame_equal(result, layer.mdl.simplify())
     assert "exists" in refused("parts", "out", "-overwrite")
+
+
+def geo_column(path):
+    return json.loads(pq.read_schema(path).metadata[b"geo"])["columns"]["geometry"]
+
+
+def rewrite(path, table=None, version="1.1.0", rows=None, **about):
+    table = pq.read_table(path) if table is None else table
+    geo = json.loads(table.schema.metadata[b"geo"])
+    geo["version"], geo["columns"]["geometry"] = version, {**geo["columns"]["geometry"], **about}
+    pq.write_table(table.replace_schema_metadata({"geo": json.dumps(geo)}), path, row_group_size=rows)
+
+
+@pytest.mark.parametrize("flags", [[], ["-t_srs", "EPSG:4326"]])
+def test_parquets_own_geometry_type_stays(run, source, flags):
+    gdal_tool("ogr2ogr", "in.parquet", source, "-lco", "USE_PARQUET_GEO_TYPES=YES", "-lco", "WRITE_COVERING_BBOX=NO")
+    run("out.parquet", "in.parquet", *flags)
+    with pq.ParquetFile("out.parquet") as file:
+        (index,) = (n for n, column in enumerate(file.schema) if str(column.logical_type).startswith("Geometry"))
+        box = file.metadata.row_group(0).column(index).geo_statistics
+    result = geopandas.read_parquet("out.parquet")
+    assert [box.xmin, box.ymin, box.xmax, box.ymax] == result.total_bounds.tolist()
+    (field,) = ogrinfo("out.parquet")["out"]["geometryFields"]
+    assert field["coordinateSystem"]["projjson"]["name"].startswith("WGS 84") and result.crs.is_geographic == bool(
+        flags
+    )
+
+
+@pytest.mark.parametrize("kind", [pa.float32(), pa.float64()], ids=str)
+def test_undeclared_boxes_follow_the_geometry_and_others_stay(run, kind):
+    districts().to_parquet("in.parquet")
+    corners = [pa.array(column).cast(kind) for column in districts().bounds.to_numpy().T]
+    boxes = pa.StructArray.from_arrays(corners, ["xmin", "ymin", "xmax", "ymax"])
+    rewrite("in.parquet", pq.read_table("in.parquet").append_column("bbox", boxes).append_column("seen", boxes[::-1]))
+    run("out.parquet", "in.parquet", "-t_srs", "EPSG:4326")
+    table, bounds = pq.read_table("out.parquet"), geopandas.read_parquet("out.parquet").bounds.to_numpy()
+    assert table["seen"].combine_chunks() == boxes[::-1] and table["bbox"].type == boxes.type
+    slack = ([list(box.values()) for box in table["bbox"].to_pylist()] - bounds) * [-1, -1, 1, 1]
+    assert slack.min() >= 0 and slack.max() < 1e-5
+
+
+def test_edges_and_epoch_last_as_long_as_their_crs(run):
+    districts().to_crs(9000).to_parquet("in.parquet")
+    rewrite("in.parquet", edges="spherical", epoch=2021.5)
+    run("same.parquet", "in.parquet", "-where", "rank > 1")
+    assert geo_column("same.parquet").items() >= {"edges": "spherical", "epoch": 2021.5}.items()
+    run("moved.parquet", "in.parquet", "-t_srs", "EPSG:3857")
+    assert not geo_column("moved.parquet").keys() & {"edges", "epoch"}
+    assert "spherical edges" in run("mid.gpkg", "in.parquet").err
+    run("back.parquet", "mid.gpkg")
+    assert geo_column("back.parquet")["epoch"] == 2021.5
+    assert "coordinate epoch" in run("out.shp", "in.parquet").err
+
+
+def test_row_groups_stay(run):
+    districts().to_parquet("in.parquet", row_group_size=3)
+    run("out.parquet", "in.parquet")
+    metadata = pq.read_metadata("out.parquet")
+    assert [metadata.row_group(index).num_rows for index in range(metadata.num_row_groups)] == [3, 1]

@@ -15,7 +15,7 @@ import pytest
 import shapely
 from cli_support import UTM, districts, fiona_layers, snapshot
 
-from mdl_gis.files import source as source_module
+from mdl_gis.files import limits as source_limits
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -156,7 +156,7 @@ def test_one_line_names_the_cause(refused, source, words, cause):
 
 
 def test_a_file_past_the_limit_is_refused_unless_filtered(run, refused, source, monkeypatch):
-    monkeypatch.setattr(source_module, "MAX_BYTES", 1000)
+    monkeypatch.setattr(source_limits, "MAX_BYTES", 1000)
     assert "the limit is" in refused("out.gpkg", source)
     run("out.gpkg", source, "-where", "rank = 1")
 

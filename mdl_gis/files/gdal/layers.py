@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyproj
 
-from ..errors import MdlError
-from .gdal import Dataset, api, checked, configured, strings, text
-from .layer import Layer, from_arrow, to_arrow, type_codes
+from ...errors import MdlError
+from ..layer import OGC_WKB, Layer, from_arrow, is_geometry, to_arrow, type_codes
+from .dataset import Dataset
+from .library import api, checked, configured, strings, text
 
-_WKB = {b"ARROW:extension:name": b"ogc.wkb"}
 _NO_GEOMETRY = 100
 _OLD_Z_FLAG = 0x80000000
 
@@ -44,8 +44,31 @@ def layer_crs(handle: int) -> pyproj.CRS | None:
     return None if crs.name.lower() in ("undefined geographic srs", "undefined cartesian srs") else crs
 
 
-def is_geometry(column: pa.Field) -> bool:
-    return (column.metadata or {}).items() >= _WKB.items()
+def _epoch(handle: int) -> float | None:
+    reference = api.OGR_L_GetSpatialRef(handle)
+    return (reference and api.OSRGetCoordinateEpoch(reference)) or None
+
+
+def fid_column(handle: int) -> str:
+    return text(api.OGR_L_GetFIDColumn(handle))
+
+
+def geometry_column(handle: int) -> str:
+    return text(api.OGR_L_GetGeometryColumn(handle))
+
+
+def stated_count(handle: int) -> int:
+    """How many features the layer says that it has."""
+    return api.OGR_L_GetFeatureCount(handle, 1)
+
+
+def shapefile_encoding(handle: int) -> str:
+    return text(api.GDALGetMetadataItem(handle, b"SOURCE_ENCODING", b"SHAPEFILE"))
+
+
+def delete_first_field(dataset: Dataset, handle: int) -> None:
+    with checked(f"write {dataset.name}"):
+        api.OGR_L_DeleteField(handle, 0)
 
 
 def field_names(handle: int) -> list[str]:
@@ -59,9 +82,10 @@ def declared_type(handle: int) -> int:
     return (api.OGR_L_GetGeomType(handle) & ~_OLD_Z_FLAG) % 1000
 
 
-def has_json_ids(handle: int) -> bool:
+def has_json_ids(dataset: Dataset, handle: int) -> bool:
     """Whether a GeoJSON layer's first feature has a number as its `id` member."""
-    feature = api.OGR_L_GetNextFeature(handle)
+    with checked(f"read {dataset.name}"):
+        feature = api.OGR_L_GetNextFeature(handle)
     if not feature:
         return False
     native = api.OGR_F_GetNativeData(feature)
@@ -69,12 +93,12 @@ def has_json_ids(handle: int) -> bool:
     return bool(native) and isinstance(json.loads(native.decode(errors="replace")).get("id"), int)
 
 
-def read_layer(handle: int, template: Dataset, filled: bool) -> Layer:
+def read_layer(handle: int, template: Dataset, filled: bool, quiet: bool = False) -> Layer:
     """Read all features of `handle`. `template` is a copy of it, which has the features too if `filled`."""
     name = text(api.OGR_L_GetName(handle))
     stream = _struct()
     # FlatGeobuf's own Arrow reader takes signed bytes for unsigned.
-    with checked(f"read {template.name}"), configured({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES"}):
+    with checked(f"read {template.name}", quiet=quiet), configured({"OGR_FLATGEOBUF_STREAM_BASE_IMPL": "YES"}):
         # As text, each time keeps its own zone.
         api.OGR_L_GetArrowStream(handle, stream, strings("DATETIME_AS_STRING=YES", "GEOMETRY_METADATA_ENCODING=OGC"))
         with pa.RecordBatchReader._import_from_c(ctypes.addressof(stream)) as reader:
@@ -87,7 +111,7 @@ def read_layer(handle: int, template: Dataset, filled: bool) -> Layer:
             codes = pa.chunked_array([chunk.indices for chunk in table[index].chunks], column.type.index_type)
             table = table.set_column(index, column.with_type(codes.type), codes)
     layer = Layer(name, table, None, layer_crs(handle), fids=fids, template=template, filled=filled)
-    layer.fid_name = text(api.OGR_L_GetFIDColumn(handle))
+    layer.fid_name, layer.epoch = fid_column(handle), _epoch(handle)
     if declared_type(handle) != _NO_GEOMETRY:
         index = len(field_names(handle))
         if table.num_columns > index and is_geometry(table.field(index)):
@@ -104,6 +128,7 @@ def _create(layer: Layer) -> Dataset:
     reference = api.OSRNewSpatialReference(layer.crs.to_wkt().encode()) if layer.crs else None
     if reference:
         api.OSRSetAxisMappingStrategy(reference, 0)  # x is east, whatever the authority says
+        api.OSRSetCoordinateEpoch(reference, layer.epoch or 0.0)
     handle = api.GDALDatasetCreateLayer(dataset.handle, layer.name.encode(), reference, kind, None)
     if reference:
         api.OSRRelease(reference)
@@ -124,28 +149,31 @@ def _write_rows(layer: Layer, handle: int) -> None:
     schema.append(pa.field(fid_name, pa.int64()))
     if layer.wkb is not None:
         columns.append(to_arrow(layer.wkb))
-        schema.append(pa.field(layer.geometry_name, pa.large_binary(), metadata=_WKB))
+        schema.append(pa.field(layer.geometry_name, pa.large_binary(), metadata=OGC_WKB))
     for batch in pa.table(columns, schema=pa.schema(schema)).to_batches():
         array, description = _struct(), _struct()
         batch._export_to_c(ctypes.addressof(array), ctypes.addressof(description))
         with checked(f"convert the layer {layer.name!r}"):
-            written = api.OGR_L_WriteArrowBatch(handle, description, array, strings(f"FID={fid_name}"))
+            api.OGR_L_WriteArrowBatch(handle, description, array, strings(f"FID={fid_name}"))
         pa.RecordBatch._import_from_c(ctypes.addressof(array), ctypes.addressof(description))  # releases them
-        if not written:
-            raise MdlError(f"cannot convert the layer {layer.name!r}")
 
 
 def _replace_geometries(layer: Layer, handle: int) -> None:
     """Feature by feature, which only text formats need: parsing them took far longer."""
     if layer.wkb is None or layer.fids is None:
         return
-    geometry = ctypes.c_void_p()
+    geometry, names = ctypes.c_void_p(), field_names(handle)
+    edited = {names.index(name): layer.fields[name].to_pylist() for name in layer.edited}
     with checked(f"convert the layer {layer.name!r}"):
-        for fid, blob in zip(layer.fids.tolist(), layer.wkb.to_list()):
+        for row, (fid, blob) in enumerate(zip(layer.fids.tolist(), layer.wkb.to_list())):
             if blob:
                 feature = api.OGR_L_GetFeature(handle, fid)
                 api.OGR_G_CreateFromWkbEx(blob, api.OGR_L_GetSpatialRef(handle), ctypes.byref(geometry), len(blob))
                 api.OGR_F_SetGeometryDirectly(feature, geometry)
+                for index, values in edited.items():
+                    if values[row] is not None:  # GDAL reads a list from its JSON.
+                        value = values[row] if isinstance(values[row], str) else json.dumps(values[row])
+                        api.OGR_F_SetFieldString(feature, index, value.encode())
                 api.OGR_L_SetFeature(handle, feature)
                 api.OGR_F_Destroy(feature)
 
@@ -180,7 +208,7 @@ def translate(layer: Layer, arguments: Sequence[str]) -> Layer:
     needed = layer.fields if "-where" in arguments else pa.table({})
     result = copy_layer(to_dataset(replace(layer, fields=needed, fids=None)), ["-preserve_fid", *arguments])
     rows = fields.take(result.fids) if fields.num_columns else fields
-    return replace(layer, fields=rows, wkb=result.wkb, crs=result.crs)
+    return replace(layer, fields=rows, wkb=result.wkb, crs=result.crs, epoch=result.epoch)
 
 
 def _selected(layer: Layer, names: str) -> pa.Table:
