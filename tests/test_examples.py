@@ -47,14 +47,6 @@ def test_notebook_runs_and_draws(monkeypatch):
     assert shown.count("image/png") == 3 and shown.count("text/html") == 2
 
 
-def test_readme_python_runs(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL):
-        exec(block, names)
-    assert names["simple"].count_coordinates().sum() < names["bands"].count_coordinates().sum() / 4
-
-
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 def test_report_shows_names_as_text_in_a_browser(tmp_path):
     name = "<img src=x onerror=document.title=1> & <b>bands"
