@@ -111,7 +111,7 @@ def options(_: Path) -> Rows:
 
 def threads(_: Path) -> Rows:
     """One thread's time over two threads', on a million vertices."""
-    from mdl_gis.engine import simplify_wkb
+    from mdl_gis.engine.pipeline import simplify_wkb
     from mdl_gis.geometry.shapes import to_wkb
     from mdl_gis.options import Options
 

@@ -14,8 +14,8 @@ _HOMES = {
     "simplify_layers": "api",
     "simplify_features": "features",
     "explain": "explanation",
-    "vectorize": "raster",
-    "segment_signal": "mdl.signal",
+    "vectorize": "raster.vectorize",
+    "segment_signal": "search.signal",
 }
 
 __all__ = ["BudgetWarning", "Cancelled", "GeometryError", "MdlError", "OptionError", *_HOMES]

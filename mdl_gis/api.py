@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .engine import simplify_wkb
+from .engine.outcome import Outcome
+from .engine.pipeline import simplify_wkb
 from .errors import GeometryError, OptionError
 from .geometry import shapes
 from .options import PER_FEATURE, SPECS, Options, same_crs
-from .outcome import Outcome
 
 
 class Given:

@@ -14,7 +14,7 @@ from shapely import LineString
 
 import mdl_gis
 from mdl_gis import Cancelled, GeometryError, OptionError, simplify, simplify_layers
-from mdl_gis.engine import simplify_wkb
+from mdl_gis.engine.pipeline import simplify_wkb
 from mdl_gis.geometry.wkb import Wkb
 from mdl_gis.options import Options
 
@@ -22,7 +22,7 @@ LINE = LineString(stairs())
 SIMPLE = simplify(LINE)
 
 
-@pytest.mark.parametrize("module", ["api", "mdl.signal"])
+@pytest.mark.parametrize("module", ["api", "search.signal"])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(__import__(f"mdl_gis.{module}", fromlist=["_"]))
     assert attempted and not failed

@@ -10,8 +10,8 @@ from scipy import stats
 from shapely import LineString
 
 from mdl_gis import MdlError, segment_signal, simplify
-from mdl_gis.mdl import split
-from mdl_gis.mdl.spans import BACK, COLUMNS, WEIGHT, X, Y
+from mdl_gis.search import split
+from mdl_gis.search.spans import BACK, COLUMNS, WEIGHT, X, Y
 
 SIGMA_0 = 12**-0.5
 ZIGZAG = [(0, 0), (10, 4), (20, 9), (30, 2), (40, -6), (50, -1), (60, 0)]

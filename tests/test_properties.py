@@ -131,7 +131,7 @@ for options in {}, {"keep": 0.4, "fit": True}, {"tolerance": 1, "precision": 0.0
     for make in *maps.MAKERS, untidy:
         found = mdl_gis.explain(make(numpy.random.default_rng(5)), **options)
         print(hashlib.sha1(b"".join(shapely.to_wkb(found.geometry))).hexdigest(), found.summary)
-print(mdl_gis.compiler.COMPILED)
+print(mdl_gis.runtime.compiler.COMPILED)
 """
 
 

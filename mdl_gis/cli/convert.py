@@ -13,10 +13,10 @@ from ..errors import MdlError, OptionError
 from ..files import formats, source
 from ..files.source import Selection
 from ..files.target import Target
-from . import dataset, routes
+from . import conversions, dataset
 from .arguments import RASTER, STDIN, STDOUT, library_options, selecting_arguments
 from .simplifier import Simplifier
-from .summary import Summary
+from .totals import Totals
 
 #: Below this, a run is over before a bar could be read.
 _LONG_RUN_BYTES = 5_000_000
@@ -56,7 +56,7 @@ def _report(arguments: Namespace, target: Target) -> Target | None:
     if report.path.exists() and not (target.overwrite or target.update or target.append):
         raise MdlError(f"{report.path} exists: give -overwrite to replace it")
     report.check()
-    from ..explanation.picture import matplotlib_part
+    from ..figures.picture import matplotlib_part
 
     matplotlib_part("figure")  # If it is missing, say so before the work.
     return report
@@ -74,7 +74,7 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
     )
     tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
     if source.is_raster(name):
-        return routes.raster_to_layers(name, selection, tracing, simplifier)
+        return conversions.raster_to_layers(name, selection, tracing, simplifier)
     if tracing:
         raise OptionError(f"--{next(iter(tracing))} is for a raster, and {arguments.src} is not one")
     creation = target.layer_options or target.dataset_options
@@ -83,17 +83,17 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
     if target.driver == kind == formats.GPX:
         if not as_it_stands or target.layer_name or set(selection.layers) - {"tracks"}:
             raise OptionError("GPX to GPX only drops points: it takes no layer, filter or option of GDAL's")
-        return routes.gpx_to_gpx(path, arguments.src, simplifier)
+        return conversions.gpx_to_gpx(path, arguments.src, simplifier)
     if target.driver in formats.KML and kind == formats.LIBKML and whole and not target.layer_name:
-        return routes.kml_to_kml(path, arguments.src, simplifier)
+        return conversions.kml_to_kml(path, arguments.src, simplifier)
     if target.driver == kind == formats.GEOJSON and whole:
-        written = routes.geojson_to_geojson(path, arguments.src, simplifier)
+        written = conversions.geojson_to_geojson(path, arguments.src, simplifier)
         if written is not None:
             return written
-    return routes.layers_to_layers(name, selection, simplifier)
+    return conversions.layers_to_layers(name, selection, simplifier)
 
 
-def convert(arguments: Namespace) -> Summary:
+def convert(arguments: Namespace) -> Totals:
     if files := dataset.files_of(Path(arguments.src)):
         return dataset.convert_dataset(arguments, files)
     if arguments.scheduler:
@@ -120,7 +120,7 @@ def convert(arguments: Namespace) -> Summary:
         except MdlError as error:
             # The scratch folder's name means nothing to the user.
             raise type(error)(str(error).replace(str(scratch / "std"), "std")) from error
-        summary = simplifier.summary
+        summary = simplifier.totals
         if reason := summary.why_nothing():
             logging.getLogger("mdl_gis").warning(f"nothing to simplify: {reason}")
         summary.bytes_before, summary.bytes_after = size, sum(map(formats.file_size, written))
@@ -129,7 +129,7 @@ def convert(arguments: Namespace) -> Summary:
                 shutil.copyfileobj(result, sys.stdout.buffer)
             sys.stdout.flush()
     if report:
-        from ..explanation.report import write_report
+        from ..figures.report import write_report
 
         with report.staged() as staged:
             write_report(staged, [(", ".join(group.names), group.outcome, group.label) for group in summary.groups])

@@ -14,10 +14,10 @@ from ..files import formats, parquet
 from ..files.target import hidden_folder
 from ..geometry.wkb import Wkb
 from ..options import same_crs
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .arguments import RASTER, library_options, selecting_arguments
 from .simplifier import columns_of, with_files_read
-from .summary import Summary
+from .totals import Totals
 
 
 def files_of(source: Path) -> list[Path]:
@@ -69,7 +69,7 @@ def _check(arguments: Namespace, target: Path) -> None:
         raise MdlError(f"cannot write {target}: there is no folder {target.parent}")
 
 
-def convert_dataset(arguments: Namespace, files: list[Path]) -> Summary:
+def convert_dataset(arguments: Namespace, files: list[Path]) -> Totals:
     source, target = Path(arguments.src).resolve(), Path(arguments.dst).resolve()
     _check(arguments, target)
     try:
@@ -101,4 +101,4 @@ def convert_dataset(arguments: Namespace, files: list[Path]) -> Summary:
         staged.rename(target)
     before, after = (sum((root / file).stat().st_size for file in files) for root in (source, target))
     counts = dict(zip(("features", "vertices_before", "vertices_after"), totals))
-    return Summary(bytes_before=before, bytes_after=after, counts=counts)
+    return Totals(bytes_before=before, bytes_after=after, counts=counts)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from ..classes import Grid
 from ..errors import GeometryError, OptionError
 from ..files import formats
 from ..files.gdal.layers import translate
@@ -19,11 +18,12 @@ from ..files.target import Target
 from ..geometry.shapes import from_wkb
 from ..geometry.wkb import Wkb
 from ..options import PER_FEATURE, SPECS, Options
-from .summary import Group, Summary
+from ..raster.classes import Grid
+from .totals import Group, Totals
 
 if TYPE_CHECKING:
-    from ..engine import Outcome
-    from ..problem import Marks
+    from ..engine.pipeline import Outcome
+    from ..engine.problem import Marks
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -77,11 +77,11 @@ class Simplifier:
 
     def __init__(self, given: Mapping[str, Any], target: Target) -> None:
         self.given, self.target = given, target
-        self.summary = Summary()
+        self.totals = Totals()
 
     def track_defaults(self) -> dict[str, Any]:
         """GPS tracks cross by chance, so they are free, unless an option asks for a topology."""
-        self.summary.tracks = True
+        self.totals.tracks = True
         return {} if self.given.keys() & {"by", "snap"} else {"topology": "none"}
 
     def _precision(self, crs: Any) -> Any:
@@ -105,7 +105,7 @@ class Simplifier:
         marks: Marks | None = None,
     ) -> Outcome:
         """Simplify named layers with one topology."""
-        from ..engine import simplify_wkb
+        from ..engine.pipeline import simplify_wkb
 
         names, wkb = list(parts), Wkb.concat(list(parts.values()))
         given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
@@ -115,7 +115,7 @@ class Simplifier:
             )
         except GeometryError as error:
             raise GeometryError(f"{' + '.join(names)}: {error}") from error
-        self.summary.groups.append(Group(names, [len(part) for part in parts.values()], outcome))
+        self.totals.groups.append(Group(names, [len(part) for part in parts.values()], outcome))
         return outcome
 
     def layers(

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..errors import GeometryError
 from ..geometry.paths import flatten
-from ..geometry.rebuild import Selection, rebuild
+from ..geometry.rebuild import Vertices, rebuild
 from ..geometry.wkb import Wkb
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .tiles import Tiling, boxes_of, meets
 
 Arrays = dict[str, np.ndarray]
@@ -48,4 +48,4 @@ def rebuilt(packed: Arrays, kept: list[Arrays]) -> Wkb:
     before = np.where(origin < 0, ~origin, origin)
     order = np.lexsort((along, before))
     offsets = before[order].searchsorted(layer.paths.offsets)
-    return rebuild(layer, Selection(offsets, origin[order], order.astype(np.int32), xy), len(wkb), workers)[0]
+    return rebuild(layer, Vertices(offsets, origin[order], order.astype(np.int32), xy), len(wkb), workers)[0]

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import excess
+from ..engine import excess
+from ..engine.amounts import Mender, Share, extent_of, goal_of, vertex_weights
+from ..engine.problem import Problem, gather, pose
+from ..engine.solution import solve
 from ..errors import warn_of_excess
 from ..geometry.wkb import Wkb
-from ..mdl.budget import Budget, Extent, demand_curve, least
-from ..mdl.spans import PRICE
 from ..options import Options
-from ..problem import Problem, gather, pose
-from ..selection import Mender, Share, extent_of, goal_of, vertex_weights
-from ..solution import solve
+from ..runtime.workers import Workers
+from ..search.budget import Budget, Extent, demand_curve, least
+from ..search.spans import PRICE
 from ..topology.arcs import owners_of
-from ..workers import Workers
 from .partitions import Arrays
 from .tiles import Claim, Tiling, claim, holds
 

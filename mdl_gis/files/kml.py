@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..errors import MdlError
-from ..features import features_to_wkb, geometry_of, property_columns
+from ..geometry.geojson import features_to_wkb, geometry_of, property_columns
 from ..geometry.wkb import Wkb
 from ..options import PER_FEATURE
 from . import archives
@@ -20,7 +20,7 @@ from .markup import Element, Markup
 from .tracks import seconds, track_geometry
 
 if TYPE_CHECKING:
-    from ..outcome import Outcome
+    from ..engine.outcome import Outcome
 
 _log = logging.getLogger("mdl_gis")
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from .. import point_values
+from ..geometry import point_values
+from ..geometry.point_values import Sources
 from ..geometry.wkb import Wkb
-from ..point_values import Sources
 
 if TYPE_CHECKING:
     from .gdal.dataset import Dataset

@@ -61,7 +61,7 @@ def _crs_arguments(layer: Layer, target: Target) -> list[str]:
 
 def _refuse_unless_lon_lat(wkb: Wkb, name: str, driver: str) -> None:
     from ..geometry.paths import flatten
-    from ..workers import Workers
+    from ..runtime.workers import Workers
 
     if (abs(flatten(wkb, len(wkb), Workers(1)).paths.xy) > (360, 90)).any():
         raise MdlError(f"{driver} needs lon/lat, and {name!r} has no CRS: give -s_srs and -t_srs EPSG:4326")

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined
 from ..errors import OptionError
 from ..options import LENGTHS, Distance, Options
+from ..runtime.compiler import inlined
 
 _ROWS = 3600
 #: A plain length in lon/lat is absurd from this many degrees on, if it also passes this share of the layer's extent.

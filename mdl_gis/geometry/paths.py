@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, inner, kernel
 from ..errors import GeometryError, MdlError
-from ..workers import Workers
+from ..runtime.compiler import inlined, inner, kernel
+from ..runtime.workers import Workers
 from .wkb import Wkb
 
 POINT, LINE, SHELL, HOLE = range(4)
@@ -34,7 +34,7 @@ class Paths(NamedTuple):
     doubles: np.ndarray
 
 
-class Layer(NamedTuple):
+class Flat(NamedTuple):
     wkb: Wkb
     paths: Paths
     #: Each feature's first path.
@@ -145,7 +145,7 @@ def _room(count: int, vertices: int, doubles: np.ndarray) -> Paths:
     return Paths(np.empty((vertices, 2)), np.zeros(count + 1, np.int64), kind, feature, at, dimensions, doubles)
 
 
-def flatten(wkb: Wkb, own: int, workers: Workers) -> Layer:
+def flatten(wkb: Wkb, own: int, workers: Workers) -> Flat:
     """Read all paths. Features from `own` on are barriers, which matters for the wording of an error."""
     data, ends = read_only(wkb.data), np.require(wkb.offsets, np.int64, ["C", "A", "W"])
     doubles = doubles_of(data) if len(data) > 8 else read_only(doubles_of(data))
@@ -164,4 +164,4 @@ def flatten(wkb: Wkb, own: int, workers: Workers) -> Layer:
         if states[feature] == _DAMAGED:
             raise GeometryError(f"{name} is not readable as little-endian ISO WKB")
         raise GeometryError(f"{name} has an X or Y that is NaN, infinite or beyond {LARGEST_COORDINATE:g}")
-    return Layer(wkb, paths, firsts[0], states == _CURVED)
+    return Flat(wkb, paths, firsts[0], states == _CURVED)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inner, kernel
-from ..workers import Workers
-from .paths import POINT, Layer, Paths, byte_of, doubles_of, read_only, width_of
+from ..runtime.compiler import inner, kernel
+from ..runtime.workers import Workers
+from .paths import POINT, Flat, Paths, byte_of, doubles_of, read_only, width_of
 from .wkb import Wkb
 
 
-class Selection(NamedTuple):
+class Vertices(NamedTuple):
     """The output's vertices, path by path."""
 
     offsets: np.ndarray
@@ -38,7 +38,7 @@ def _interpolate(paths: Paths, path: int, before: int, x: float, y: float, out: 
 
 
 @inner
-def _write_path(paths: Paths, chosen: Selection, path: int, out: np.ndarray, at: int) -> bool:
+def _write_path(paths: Paths, chosen: Vertices, path: int, out: np.ndarray, at: int) -> bool:
     """Write one path's coordinates, and say whether they differ from the source's."""
     width, first = width_of(paths.dimensions[path]), chosen.offsets[path]
     base = paths.offsets[path]
@@ -73,7 +73,7 @@ class _Copy(NamedTuple):
 
 
 @kernel
-def _measure(paths: Paths, chosen: Selection, first_path: np.ndarray, source_ends: np.ndarray, ends: np.ndarray) -> int:
+def _measure(paths: Paths, chosen: Vertices, first_path: np.ndarray, source_ends: np.ndarray, ends: np.ndarray) -> int:
     for feature in range(len(ends) - 1):
         size = source_ends[feature + 1] - source_ends[feature]
         for path in range(first_path[feature], first_path[feature + 1]):
@@ -84,7 +84,7 @@ def _measure(paths: Paths, chosen: Selection, first_path: np.ndarray, source_end
 
 
 @kernel
-def _write(paths: Paths, chosen: Selection, copy: _Copy, start: int, stop: int) -> None:
+def _write(paths: Paths, chosen: Vertices, copy: _Copy, start: int, stop: int) -> None:
     for feature in range(start, stop):
         source, at, changed = copy.source_ends[feature], copy.ends[feature], False
         last = copy.first_path[feature + 1]
@@ -103,7 +103,7 @@ def _write(paths: Paths, chosen: Selection, copy: _Copy, start: int, stop: int) 
         copy.changed[feature] = changed
 
 
-def rebuild(layer: Layer, chosen: Selection, count: int, workers: Workers) -> tuple[Wkb, np.ndarray]:
+def rebuild(layer: Flat, chosen: Vertices, count: int, workers: Workers) -> tuple[Wkb, np.ndarray]:
     """The first `count` features with the chosen vertices, and which of them changed."""
     source_ends = np.require(layer.wkb.offsets, np.int64, ["C", "A", "W"])
     ends, changed = np.zeros(count + 1, np.int64), np.empty(count, bool)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .paths import Paths, flatten, width_of
 from .shapes import from_wkb
 from .wkb import Wkb

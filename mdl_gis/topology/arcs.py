@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, inner, kernel
 from ..geometry.paths import SHELL, Paths
-from ..workers import Workers
+from ..runtime.compiler import inlined, inner, kernel
+from ..runtime.workers import Workers
 from .predicates import precedes
 from .routes import Routes, find_nodes, hash_of, hash_table
 

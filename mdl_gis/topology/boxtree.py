@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, kernel
-from ..workers import Workers
+from ..runtime.compiler import inlined, kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs, owners_of
 
 PIECE_EDGES, _SHARED_SLOTS = 8, 11

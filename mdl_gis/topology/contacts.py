@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, inner, kernel
-from ..workers import Workers
+from ..runtime.compiler import inlined, inner, kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs
 from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, Probe, Tree, new_stack, next_leaf, probe_of, widened
 from .predicates import crosses, lies_inside

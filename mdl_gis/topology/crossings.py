@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import kernel
 from ..geometry.ground import PLANE, Ground
-from ..workers import Workers
+from ..runtime.compiler import kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs, arc_of
 from .boxtree import ARC, FIRST, LAST, OBSTACLES, Tree, new_stack, next_leaf, probe_of, widened
 from .guard import farthest

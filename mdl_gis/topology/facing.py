@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, inner, kernel
 from ..geometry.ground import Ground, scale_at, squared_distance
 from ..geometry.paths import SHELL, Paths
-from ..workers import Workers
+from ..runtime.compiler import inlined, inner, kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs, arc_of, edge_after, owners_of
 from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, box_probe, new_stack, next_leaf
 from .network import Network

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, inner, kernel
 from ..geometry.ground import Ground, scale_at, squared_distance
-from ..workers import Workers
+from ..runtime.compiler import inlined, inner, kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs, arc_of
 from .boxtree import (
     FIRST,

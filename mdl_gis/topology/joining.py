@@ -13,7 +13,7 @@ import numpy as np
 
 from ..geometry.ground import Ground, distances
 from ..geometry.paths import SHELL, Paths
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .arcs import Arcs, owners, owners_of
 from .facing import Facing
 from .network import Network, with_guests

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, inner, kernel
 from ..geometry.ground import scale_at
-from ..workers import Workers
+from ..runtime.compiler import inlined, inner, kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs, arc_of
 from .boxtree import (
     ARC,

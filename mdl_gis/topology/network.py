@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import kernel
 from ..geometry.paths import Paths
-from ..workers import Workers
+from ..runtime.compiler import kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs, Uses, cut, edge_after, owners_of
 from .boxtree import Tree, index
 from .routes import Routes

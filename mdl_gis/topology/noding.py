@@ -12,13 +12,13 @@ import numpy as np
 
 from ..geometry.ground import Ground
 from ..geometry.paths import SHELL, Paths
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .arcs import Arcs, owners_of, runs_of
 from .contacts import GUEST, HOST, MET, PINNED, VERTEX, find_contacts
 from .crossings import Crossings, list_crossings
 from .facing import Facing, find_facing, nothing_facing
+from .fixing import on_cuts
 from .joining import Joined, Rules, join
-from .locks import on_cuts
 from .network import Network, with_guests
 from .routes import Routes
 

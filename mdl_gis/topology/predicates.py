@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..compiler import inlined, inner
+from ..runtime.compiler import inlined, inner
 
 #: Bounds the rounding error of a 2 x 2 determinant of differences, relative to its two products.
 _DOUBT = 4e-16

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..geometry.ground import Units
 from ..options import Distance
-from ..workers import Workers
+from ..runtime.workers import Workers
 from .arcs import Arcs
 from .motion import MotionGuard, moved
 

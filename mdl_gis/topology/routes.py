@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import inlined, inner, kernel
 from ..geometry.paths import SHELL, Paths, byte_of, width_of
-from ..workers import Workers
+from ..runtime.compiler import inlined, inner, kernel
+from ..runtime.workers import Workers
 from .predicates import precedes
 
 
@@ -95,7 +95,7 @@ def _drop_repeats(paths: Paths, place: np.ndarray, frozen: np.ndarray, routes: R
         routes.offsets[path + 1] = out
 
 
-def trace(paths: Paths, group: np.ndarray | None, frozen: np.ndarray, workers: Workers) -> Routes:
+def routes_of(paths: Paths, group: np.ndarray | None, frozen: np.ndarray, workers: Workers) -> Routes:
     """The route of each path. `group` and `frozen` are given per path."""
     count = len(paths.xy)
     groups = np.empty(0, np.int32) if group is None else group.repeat(np.diff(paths.offsets))

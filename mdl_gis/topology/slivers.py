@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..compiler import inlined, kernel
 from ..geometry.ground import Ground, distances
 from ..geometry.paths import SHELL, Paths
+from ..runtime.compiler import inlined, kernel
 from .arcs import Arcs, owners, owners_of, runs_of
 from .facing import Facing
 from .network import Network

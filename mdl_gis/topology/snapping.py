@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiler import kernel
-from ..workers import Workers
+from ..runtime.compiler import kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs, owners_of
 from .boxtree import FIRST, Tree, new_stack, next_leaf, of_slots, probe_of, widened
 from .rounding import from_cells

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..compiler import kernel
 from ..geometry.paths import HOLE, SHELL, Paths
-from ..workers import Workers
+from ..runtime.compiler import kernel
+from ..runtime.workers import Workers
 from .arcs import Arcs, owners
 from .boxtree import ARC, FIRST, FIRST_GROUP, LAST, Tree, box_probe, index, new_stack, next_leaf
 from .contacts import HOST, MET, VERTEX, find_contacts

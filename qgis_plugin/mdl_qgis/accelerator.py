@@ -42,7 +42,7 @@ _numba_error = ""
 
 
 def load_engine(feedback: QgsProcessingFeedback) -> bool:
-    """Make `mdl_gis.engine` ready, and say whether it is compiled."""
+    """Make `mdl_gis.engine.pipeline` ready, and say whether it is compiled."""
     if not _loaded:
         if PACKAGES.is_dir() and str(PACKAGES) not in sys.path:
             sys.path.insert(0, str(PACKAGES))
@@ -52,7 +52,7 @@ def load_engine(feedback: QgsProcessingFeedback) -> bool:
             feedback.pushInfo(tr("Starting the accelerator. The very first time, it takes a while to compile."))
         with _trial() if with_numba else nullcontext():
             run_cancellably(lambda _: _load_once(with_numba), feedback)
-    return import_module("mdl_gis.compiler").COMPILED
+    return import_module("mdl_gis.runtime.compiler").COMPILED
 
 
 def is_loaded() -> bool:
@@ -120,7 +120,7 @@ def _load_once(with_numba: bool) -> None:
 
 
 def _simplify_a_line() -> None:
-    from mdl_gis.engine import simplify_wkb
+    from mdl_gis.engine.pipeline import simplify_wkb
 
     staircase = struct.pack("<BII10d", 1, 2, 5, 0, 0, 1, 0, 1, 1, 2, 1, 2, 2)
     _ = simplify_wkb(Wkb.from_list([staircase]), Options.parse({})).summary
@@ -130,7 +130,7 @@ def _import_uncompiled() -> None:
     chosen = os.environ.get(NO_NUMBA)
     os.environ[NO_NUMBA] = "1"
     try:
-        import_module("mdl_gis.engine")
+        import_module("mdl_gis.engine.pipeline")
     finally:
         if chosen is None:
             del os.environ[NO_NUMBA]

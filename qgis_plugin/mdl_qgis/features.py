@@ -64,7 +64,7 @@ class Schema(NamedTuple):
         return self._replace(fields=fields)
 
 
-class Layer(NamedTuple):
+class Features(NamedTuple):
     """A layer's features in memory."""
 
     schema: Schema
@@ -102,12 +102,12 @@ def every_feature(source: QgsProcessingFeatureSource) -> Iterable[QgsFeature]:
     return source.getFeatures(QgsFeatureRequest(), QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks)
 
 
-def read(schema: Schema, source: Iterable[QgsFeature], total: int, feedback: QgsProcessingFeedback) -> Layer:
+def read(schema: Schema, source: Iterable[QgsFeature], total: int, feedback: QgsProcessingFeedback) -> Features:
     features, blobs = [], []
     for batch in batches(source, total, feedback):
         features += batch
         blobs += [feature.geometry().asWkb().data() for feature in batch]
-    return Layer(schema, features, Wkb.from_list(blobs))
+    return Features(schema, features, Wkb.from_list(blobs))
 
 
 def with_geometry(features: Iterable[QgsFeature], wkb: Wkb, changed: np.ndarray) -> Iterator[QgsFeature]:

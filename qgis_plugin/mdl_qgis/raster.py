@@ -10,8 +10,8 @@ from osgeo import gdal, gdal_array, ogr
 from qgis.core import QgsRasterLayer
 
 from mdl_gis import Cancelled, MdlError
-from mdl_gis.classes import unpinched
 from mdl_gis.geometry.wkb import Wkb
+from mdl_gis.raster.classes import unpinched
 
 from .i18n import tr
 from .worker import Progress

@@ -20,7 +20,7 @@ from qgis.core import (
 )
 
 from . import library
-from .features import Layer, batches, every_feature
+from .features import Features, batches, every_feature
 from .i18n import tr
 
 
@@ -38,7 +38,7 @@ def geometries_in(
         yield geometry
 
 
-def reach(layers: Sequence[Layer]) -> QgsRectangle:
+def reach(layers: Sequence[Features]) -> QgsRectangle:
     """Where these features can end up, with room for the vertices that `fit` and `precision` move outwards."""
     extent = QgsRectangle()
     for layer in layers:
@@ -47,7 +47,7 @@ def reach(layers: Sequence[Layer]) -> QgsRectangle:
     return extent.buffered(max(extent.width(), extent.height()))
 
 
-def unselected(whole: QgsVectorLayerFeatureSource, selection: Layer, extent: QgsRectangle) -> Iterable[QgsGeometry]:
+def unselected(whole: QgsVectorLayerFeatureSource, selection: Features, extent: QgsRectangle) -> Iterable[QgsGeometry]:
     selected = {feature.id() for feature in selection.features}
     if selected:
         nearby = whole.getFeatures(QgsFeatureRequest().setFilterRect(extent).setNoAttributes())

@@ -6,7 +6,7 @@ import pytest
 import shapely
 
 import mdl_gis
-from mdl_gis.engine import simplify_wkb
+from mdl_gis.engine.pipeline import simplify_wkb
 from mdl_gis.geometry.shapes import to_wkb
 from mdl_gis.options import Options
 

@@ -27,7 +27,7 @@ def test_one_folder_of_sources_with_the_library_and_licence(plugin_zip):
     paths = [PurePosixPath(name) for name in zipfile.ZipFile(plugin_zip).namelist()]
     assert {path.parts[0] for path in paths} == {PLUGIN}
     assert {path.name for path in paths if path.suffix != ".py"} == {"LICENSE", "icon.svg", "metadata.txt"}
-    assert PurePosixPath(PLUGIN, "bundled/mdl_gis/engine.py") in paths
+    assert PurePosixPath(PLUGIN, "bundled/mdl_gis/engine/pipeline.py") in paths
     assert plugin_zip.stat().st_size < 25_000_000
 
 

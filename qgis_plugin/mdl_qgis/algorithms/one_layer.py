@@ -16,7 +16,7 @@ from qgis.core import (
 
 from mdl_gis.options import Options
 
-from ..features import Layer, Schema, every_feature, read
+from ..features import Features, Schema, every_feature, read
 from ..i18n import tr
 from ..surroundings import reach, unselected
 from .base import EngineAlgorithm, Step
@@ -42,8 +42,8 @@ class OneLayerAlgorithm(EngineAlgorithm):
                 self.whole = QgsVectorLayerFeatureSource(layer)
         return True
 
-    def simplify_input(self, *lazy: str) -> tuple[Layer, Any]:
-        from mdl_gis.engine import simplify_wkb
+    def simplify_input(self, *lazy: str) -> tuple[Features, Any]:
+        from mdl_gis.engine.pipeline import simplify_wkb
 
         source = self.source("INPUT")
         layer = read(Schema.of(source), every_feature(source), source.featureCount(), self.step(Step.READ))

@@ -14,7 +14,7 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..features import Layer, with_geometry, write
+from ..features import Features, with_geometry, write
 from ..i18n import tr
 from ..report import report
 from .base import Step
@@ -73,7 +73,7 @@ class Simplify(OneLayerAlgorithm):
         return QgsVectorFileWriter.driverForExtension(suffix) if suffix else None
 
 
-def _refuse_lossy_format(driver: str, layer: Layer) -> None:
+def _refuse_lossy_format(driver: str, layer: Features) -> None:
     """QGIS's file writer would flatten curves and drop measures without a word."""
     if driver not in HOLD_CURVES and layer.has_curves():
         message = tr('{} cannot hold true curves: save as GeoPackage, or run "Segmentize" first.')

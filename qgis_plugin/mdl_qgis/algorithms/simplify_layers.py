@@ -26,7 +26,7 @@ from qgis.core import (
 from mdl_gis.geometry.wkb import Wkb
 from mdl_gis.options import Options, same_crs
 
-from ..features import Layer, Schema, crs_text, read, with_geometry, write
+from ..features import Features, Schema, crs_text, read, with_geometry, write
 from ..i18n import tr
 from ..report import report
 from ..surroundings import reach, unselected
@@ -44,7 +44,7 @@ class Input(NamedTuple):
     size: int
     selection: list[int] | None
 
-    def read(self, feedback: QgsProcessingFeedback) -> Layer:
+    def read(self, feedback: QgsProcessingFeedback) -> Features:
         request = QgsFeatureRequest() if self.selection is None else QgsFeatureRequest(self.selection)
         return read(self.schema, self.source.getFeatures(request), self.size, feedback)
 
@@ -97,7 +97,7 @@ class SimplifyLayers(EngineAlgorithm):
         )
 
     def simplify(self) -> dict[str, Any]:
-        from mdl_gis.engine import simplify_wkb
+        from mdl_gis.engine.pipeline import simplify_wkb
 
         target = self._target()
         count = len(self.inputs)

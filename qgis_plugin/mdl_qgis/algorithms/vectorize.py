@@ -18,9 +18,9 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from mdl_gis import classes
-from mdl_gis.classes import Grid
 from mdl_gis.geometry.wkb import Wkb
+from mdl_gis.raster import classes
+from mdl_gis.raster.classes import Grid
 
 from .. import library
 from ..features import Schema, fields_for, new_feature, with_geometry, write

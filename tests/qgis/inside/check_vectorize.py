@@ -18,8 +18,8 @@ def values(results, field="value"):
 
 
 def test_the_librarys_result(data, fields):
-    from mdl_gis.classes import Grid, simplify_classes
     from mdl_gis.geometry.wkb import Wkb
+    from mdl_gis.raster.classes import Grid, simplify_classes
 
     output = run("vectorize", INPUT=str(data / "cover.tif"))["OUTPUT"]
     grid = Grid((10, 0, 0, -10), shapely.box(*shapely.total_bounds(shapes(fields))))

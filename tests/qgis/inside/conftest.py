@@ -24,7 +24,7 @@ def plugin(qgis_processing):
     sys.modules["processing"].run(
         "mdl:simplify", {"INPUT": QgsVectorLayer("Polygon", "", "memory"), "OUTPUT": "memory:"}
     )
-    assert ("numba" not in os.environ["MDL_TEST_WITHOUT"]) == sys.modules["mdl_gis.compiler"].COMPILED
+    assert ("numba" not in os.environ["MDL_TEST_WITHOUT"]) == sys.modules["mdl_gis.runtime.compiler"].COMPILED
     yield qgis.utils.plugins[PLUGIN.name]
     qgis.utils.unloadPlugin(PLUGIN.name)
 

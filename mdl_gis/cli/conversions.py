@@ -1,0 +1,164 @@
+"""The ways from a source to a target: layers, a raster, and the formats that are edited as they stand."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyproj
+import shapely
+
+from ..errors import MdlError, OptionError
+from ..files import formats, geojson, gpx, kml, styles, writing
+from ..files.layer import Layer
+from ..files.source import Selection, Source, locate, raster_name, read_source, select
+from ..files.target import Target
+from ..geometry.geojson import features_to_wkb, property_columns
+from ..geometry.point_values import with_points_followed
+from ..raster import classes, tracing
+from .simplifier import Simplifier
+
+_LON_LAT = pyproj.CRS("EPSG:4326")
+#: Heights and times belong to the line in GPX and KML.
+_PROFILES = {"use_z": True, "use_m": True}
+
+
+def _parts(layers: Sequence[Layer], target: Target) -> list[tuple[Target, list[Layer]]]:
+    """Each file to write, with its layers."""
+    writing.check_layers(layers, target)
+    if not target.is_folder:
+        return [(target, list(layers))]
+    if target.layer_name:
+        return [(target.in_folder(target.layer_name), list(layers))]
+    parts = [(target.in_folder(layer.name), [layer]) for layer in layers]
+    if len({part.path.name.lower() for part, _ in parts}) < len(parts):
+        raise MdlError("two layers would get the same file name: write them one by one, with -nln")
+    return parts
+
+
+def _refuse_source_as_target(source: Source, name: str, target: Target) -> None:
+    if not target.is_part_of(Path(name)):
+        return
+    if not target.is_database:
+        raise MdlError(f"{target.path} is the source: write to another file")
+    if target.layer_name is None or target.layer_name.lower() in map(str.lower, source.names):
+        raise MdlError(f"{target.path} is the source: write to another file, or to another layer with -nln")
+
+
+def _simplify_and_write(
+    source: Source, name: str, simplifier: Simplifier, *settings: Any
+) -> tuple[list[Layer], list[Path]]:
+    target = simplifier.target
+    layers = [writing.prepare(layer, target) for layer in source.layers]
+    parts = _parts(layers, target)
+    for part, _ in parts:
+        _refuse_source_as_target(source, name, part)
+        if part.path.parent.exists():
+            part.check()
+    simplifier.totals.tables = [layer.name for layer in layers if layer.wkb is None]
+    simplifier.layers(layers, *settings)
+    if target.is_folder:
+        target.path.mkdir(exist_ok=True)
+    # No file is moved into place until all are written.
+    with ExitStack() as stack:
+        for part, its_layers in parts:
+            staged = stack.enter_context(part.staged())
+            writing.write_layers(its_layers, source.styles, part, staged)
+            if len(layers) == 1 and not part.extends:
+                styles.copy_file(Path(name), part.path, staged)
+    return layers, [part.path for part, _ in parts]
+
+
+def layers_to_layers(name: str, selection: Selection, simplifier: Simplifier) -> list[Path]:
+    """Returns the files that it wrote, as all routes do."""
+    defaults = simplifier.track_defaults() if formats.source_format(Path(name)) == formats.GPX else None
+    return _simplify_and_write(read_source(name, selection), name, simplifier, defaults)[1]
+
+
+def _frame_after(grid: classes.Grid, traced: Layer, selection: Selection, crs: Any) -> Any:
+    """The raster's outline, reprojected as its polygons were."""
+    given = dict(zip(selection.arguments, selection.arguments[1:]))
+    move = pyproj.Transformer.from_crs(given.get("-s_srs") or given.get("-a_srs") or traced.crs, crs, always_xy=True)
+    dense = shapely.segmentize(grid.frame, grid.frame.length / 4000)
+    return shapely.transform(dense, lambda xy: np.column_stack(move.transform(*xy.T)))
+
+
+def raster_to_layers(
+    name: str, selection: Selection, settings: Mapping[str, Any], simplifier: Simplifier
+) -> list[Path]:
+    traced = tracing.trace(name, **settings)
+    crs = traced.crs and pyproj.CRS(traced.crs)
+    whole = Layer(raster_name(name), pa.table({tracing.VALUE: traced.values}), traced.wkb, crs)
+    chosen = select(whole, selection, name)
+    layer = writing.prepare(chosen, simplifier.target)
+    start = layer.wkb
+    # Reprojected polygons are off the raster's grid, and the engine finds where it went.
+    moved = "-t_srs" in selection.arguments or (layer.crs != chosen.crs and layer.crs == "EPSG:4326")
+    grid = classes.Grid(None, _frame_after(traced.grid, whole, selection, layer.crs)) if moved else traced.grid
+    (layer,), written = _simplify_and_write(Source([layer]), name, simplifier, classes.DEFAULTS, grid)
+    if start is not None and layer.wkb is not None and not selection.filters:
+        before = classes.pixel_areas(traced.wkb, traced.grid)
+        after = classes.pixel_areas(layer.wkb, traced.grid)
+        if moved:
+            after *= before / classes.pixel_areas(start, traced.grid)
+        simplifier.totals.classes = classes.class_areas(traced.counts, traced.values, before, after)
+        simplifier.totals.hint = classes.sieve_hint(before)
+    return written
+
+
+def _check_document(path: Path, target: Target) -> None:
+    locate(str(path), limited=True)
+    _refuse_source_as_target(Source([]), str(path), target)
+
+
+def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Path] | None:
+    """None if the source is only a relative of GeoJSON."""
+    target = simplifier.target
+    _check_document(path, target)
+    if (document := geojson.read(path, name)) is None:
+        return None
+    wkb = features_to_wkb(document.features)
+    columns = property_columns(document.features, simplifier.given)
+    outcome = simplifier.run({path.stem: wkb}, document.crs(), columns)
+    document.features = with_points_followed(document.features, outcome)
+    if target.layer_name:
+        document.root["name"] = target.layer_name
+    with target.staged() as staged:
+        document.write(staged, outcome.wkb, outcome.changed)
+        styles.copy_file(path, target.path, staged)
+    return [target.path]
+
+
+def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
+    from ..engine.problem import Marks
+
+    target = simplifier.target
+    _check_document(path, target)
+    for option in ("fit", "precision"):
+        if simplifier.given.get(option):
+            raise OptionError(f"GPX to GPX only drops points, and {option} would move them")
+    document, defaults = gpx.Gpx(path, name), {**simplifier.track_defaults(), **_PROFILES}
+    outcome = simplifier.run({"tracks": document.wkb()}, _LON_LAT, {}, defaults, marks=Marks(held=document.named()))
+    with target.staged() as staged:
+        document.write(staged, outcome.kept)
+    return [target.path]
+
+
+def kml_to_kml(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
+    from ..engine.problem import Marks
+
+    target = simplifier.target
+    _check_document(path, target)
+    document = kml.Kml(path, name)
+    document.check_target(target.is_kmz)
+    wkb, columns = document.wkb(), document.columns(simplifier.given)
+    simplifier.totals.tracks = len(document.tracks) == len(wkb)
+    free = () if simplifier.given.keys() & {"topology", "by"} else document.tracks
+    outcome = simplifier.run({path.stem: wkb}, _LON_LAT, columns, _PROFILES, marks=Marks(free=free))
+    with target.staged() as staged:
+        document.write(staged, outcome, target.is_kmz)
+    return [target.path]

@@ -1,0 +1,145 @@
+"""What a run did, as a line for people and as a record for scripts."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_right
+from dataclasses import asdict, dataclass, field
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from ..engine.pipeline import Outcome
+    from ..raster.classes import ClassArea
+
+#: A label image has thousands. `--json` lists them all.
+_MOST_CLASS_LINES = 50
+_LARGEST = "max_deviation", "widest_healed"
+_SUMMED = "length_before", "length_after", "climb_before", "climb_after"
+
+
+def _size(count: int) -> str:
+    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if count >= size:
+            return f"{count / size:.1f} {unit}"
+    return f"{count} B"
+
+
+def _length(value: float, unit: str) -> str:
+    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _of_tracks(record: dict[str, Any]) -> list[str]:
+    before, after, unit = record["length_before"], record["length_after"], record["unit"]
+    if unit == "m":
+        before, after, unit = before / 1000, after / 1000, "km"
+    parts = [f"distance {before:,.2f} -> {after:,.2f} {unit}"]
+    if record["climb_before"]:
+        parts.append(f"climb {record['climb_before']:,.0f} -> {record['climb_after']:,.0f} m")
+    return parts
+
+
+class Group(NamedTuple):
+    """Layers that were simplified with one topology."""
+
+    names: list[str]
+    #: How many features each has.
+    sizes: list[int]
+    outcome: Outcome
+
+    def label(self, row: int) -> str:
+        """A feature's row in its own layer, from 0."""
+        layer = bisect_right(list(accumulate(self.sizes)), row)
+        return f"{self.names[layer]} {row - sum(self.sizes[:layer])}"
+
+
+@dataclass
+class Totals:
+    groups: list[Group] = field(default_factory=list)
+    bytes_before: int = 0
+    bytes_after: int = 0
+    classes: list[ClassArea] = field(default_factory=list)
+    hint: str | None = None
+    #: Whether the source is GPS tracks, whose distance and climb are of interest.
+    tracks: bool = False
+    #: The layers that have no geometry.
+    tables: list[str] = field(default_factory=list)
+    #: All that is known of a partitioned dataset, which has no groups.
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def why_nothing(self) -> str | None:
+        """Why the run had nothing to work on, if it had not."""
+        from ..geometry.paths import POINT
+
+        layers = [group.outcome.problem for group in self.groups]
+        kinds = [problem.layer.paths.kind[: problem.paths] for problem in layers]
+        curved = [problem.layer.curved[problem.layer.paths.feature[: problem.paths]] for problem in layers]
+        if any(((kind != POINT) & ~curves).any() for kind, curves in zip(kinds, curved)):
+            return None
+        if any(curves.any() for curves in curved):
+            return "its lines and polygons all have true curves, which stay as they are"
+        if any(map(len, kinds)):
+            return "the source has only points"
+        if any(problem.features for problem in layers):
+            return "every geometry is missing or empty"
+        if self.tables:
+            return f"no geometry column was found in {', '.join(map(repr, self.tables))}"
+        return "the source has no line or polygon, or the filter leaves none"
+
+    def as_dict(self) -> dict[str, Any]:
+        """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
+        groups = [
+            {"layers": names, **{key: _finite(value) for key, value in asdict(outcome.summary).items()}}
+            for names, _, outcome in self.groups
+        ]
+        counted = ("features", "vertices_before", "vertices_after", "restored", "healed", "closed", "defects", "curves")
+        totals = {key: sum(group[key] for group in groups) for key in counted}
+        unit = max(groups, key=lambda group: group["vertices_before"])["unit"] if groups else None
+        alike = [group for group in groups if group["unit"] == unit]
+        if self.counts:
+            return {**self.counts, "bytes_before": self.bytes_before, "bytes_after": self.bytes_after, "groups": []}
+        return {
+            **totals,
+            "bytes_before": self.bytes_before,
+            "bytes_after": self.bytes_after,
+            "resolutions": [size for group in alike for size in group["resolutions"]],
+            **{key: max((group[key] or 0.0 for group in alike), default=0.0) for key in _LARGEST},
+            **{key: sum(group[key] or 0.0 for group in alike) for key in _SUMMED},
+            "unit": unit,
+            "groups": groups,
+            "classes": [row._asdict() for row in self.classes],
+            "hint": self.hint,
+        }
+
+    def lines(self) -> list[str]:
+        """A raster's classes, then the one line that every run ends with."""
+        record = self.as_dict()
+        before, after, groups = record["vertices_before"], record["vertices_after"], record["groups"]
+        parts = [f"{before:,} -> {after:,} vertices" + (f" ({after / before:.1%})" if before else "")]
+        parts.append(f"{_size(self.bytes_before)} -> " * bool(self.bytes_before) + _size(self.bytes_after))
+        if before and groups:
+            sizes = [_length(size, group["unit"]) for group in groups for size in group["resolutions"][:1]]
+            parts.append(f"resolution {' and '.join(dict.fromkeys(sizes))}" if sizes else "no pixel grid")
+            largest: dict[str, float] = {}
+            for group in groups:
+                largest[group["unit"]] = max(largest.get(group["unit"], 0.0), group["max_deviation"] or 0.0)
+            parts.append("largest deviation " + " and ".join(_length(size, unit) for unit, size in largest.items()))
+            parts.extend(_of_tracks(record) if self.tracks else [f"{record['defects']:,} defects held"])
+        if record.get("healed"):
+            widest = _length(record["widest_healed"], record["unit"])
+            parts.append(f"{record['healed']:,} border vertices joined across at most {widest}")
+        for key, words in (("closed", "features lost a sliver to rounding"), ("curves", "curves untouched")):
+            if record.get(key):
+                parts.append(f"{record[key]:,} {words}")
+        default = self.groups and not any(group.outcome.options.amount for group in self.groups)
+        if default and before == after and not self.why_nothing():
+            parts.append("no noise to remove (--keep or --tolerance removes detail)")
+        rows = [str(row) for row in self.classes[:_MOST_CLASS_LINES]]
+        if len(self.classes) > len(rows):
+            rows.append(f"and {len(self.classes) - len(rows):,} more classes, which --json lists")
+        return [*rows, *([f"{self.hint} (--sieve)"] if self.hint else []), ", ".join(parts)]

@@ -1,0 +1,62 @@
+"""`mdl_gis.explain`: the result of `simplify`, with what was done and why."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import shapely
+
+from .api import Given, run
+from .engine.outcome import Outcome
+
+
+class Explanation:
+    """`geometry` is what `simplify` returns, and `summary` its figures. The tables need GeoPandas."""
+
+    def __init__(self, layer: Given, geometry: Any, outcome: Outcome) -> None:
+        self._layer, self._outcome = layer, outcome
+        self.geometry = geometry
+        self.summary = outcome.summary
+
+    @property
+    def _index(self) -> Any:
+        return self._layer.layer.index if self._layer.is_frame or self._layer.is_series else None
+
+    @cached_property
+    def features(self) -> Any:
+        """A DataFrame of the summary's figures for each feature, with the layer's index."""
+        import pandas
+
+        return pandas.DataFrame(self._outcome.features, index=self._index)
+
+    @cached_property
+    def segments(self) -> Any:
+        """A GeoDataFrame of the distinct output segments: feature, model, scale, deviation, bits and dropped."""
+        import geopandas
+
+        columns = dict(self._outcome.segments)
+        ends = np.column_stack([columns.pop(name) for name in ("x0", "y0", "x1", "y1")]).reshape(-1, 2, 2)
+        if self._index is not None:
+            columns["feature"] = self._index.take(columns["feature"]).to_flat_index()
+        return geopandas.GeoDataFrame(columns, geometry=shapely.linestrings(ends), crs=self._outcome.options.crs)
+
+    def plot(self) -> Any:
+        """A Matplotlib figure: the layer, before and after at the largest change, and bits against vertices."""
+        from .figures.picture import draw, matplotlib_part
+
+        return draw(self._outcome, matplotlib_part("pyplot").figure())
+
+    def __repr__(self) -> str:
+        return repr(self.summary)
+
+    def _repr_html_(self) -> str:
+        return self.summary._repr_html_()
+
+
+def explain(geometry: Any, **options: Any) -> Explanation:
+    """Simplify as `mdl_gis.simplify` does, with the same options, and report on it."""
+    layer = Given(geometry)
+    results, outcome = run([layer], options)
+    return Explanation(layer, results[0], outcome)

@@ -1,1 +1,0 @@
-"""Code lengths, models, and the searches for the shortest description."""

@@ -1,0 +1,168 @@
+"""Move the free vertices to where the lines that fit the source meet, and hold the area under each stretch.
+
+To first order a segment's offset from its source changes linearly with the moves of its two ends. Least squares
+over a stretch between fixed vertices is then a block-tridiagonal system. It is solved for two right-hand sides, the
+offsets and the area's gradient, and the multiple of the second that restores the area exactly is a quadratic's root.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.ground import Ground, scale_at
+from ..runtime.compiler import inlined, inner, kernel
+from ..runtime.workers import Workers
+from ..search.spans import over_spans, spans_between
+
+#: Resistance to any move, per unit of the segments' length. It stops a flat corner from sliding far along its lines.
+_STIFFNESS = 0.004
+#: A least-squares move is cut to this many times the source's largest offset from the vertex's two segments.
+_LONGEST_MOVE = 1.0
+#: The lines of a sharp corner meet far outside the source, in a spike. A full turn adds this much resistance.
+_SHARP_STIFFNESS = 0.2
+
+# A row for each vertex: its symmetric block, its coupling to the next, the two right-hand sides, the segment
+# that arrives, and its leash.
+_A, _B, _C, _NA, _NB, _NC, _RX, _RY, _GX, _GY, _UX, _UY, _LEASH = range(13)
+
+
+class _Fit(NamedTuple):
+    xy: np.ndarray
+    ground: Ground
+    kept: np.ndarray
+    #: Stretches, as positions in `kept`.
+    spans: np.ndarray
+    #: For each kept vertex: where it stands if it may not move, and then where it goes.
+    to: np.ndarray
+
+
+@inlined
+def _cross(xy: np.ndarray, origin: int, a: int, b: int) -> float:
+    ox, oy = xy[origin, 0], xy[origin, 1]
+    return (xy[a, 0] - ox) * (xy[b, 1] - oy) - (xy[a, 1] - oy) * (xy[b, 0] - ox)
+
+
+@inner
+def _add_segment(fit: _Fit, n: int, work: np.ndarray, row: int) -> None:
+    """Add the normal equations of the segment that leaves kept vertex `n`."""
+    xy, ax, ay = fit.xy, fit.to[n, 0], fit.to[n, 1]
+    kx, ky = scale_at(fit.ground, (ay + fit.to[n + 1, 1]) / 2)
+    dx, dy = (fit.to[n + 1, 0] - ax) * kx, (fit.to[n + 1, 1] - ay) * ky
+    length = max(math.sqrt(dx * dx + dy * dy), 1e-150)
+    nx, ny = -dy / length, dx / length
+    total = s_t = s_tt = s_y = s_ty = most = px = py = t0 = y0 = 0.0
+    for k in range(fit.kept[n], fit.kept[n + 1] + 1):
+        x, y = (xy[k, 0] - ax) * kx, (xy[k, 1] - ay) * ky
+        t1, y1 = min(max((x * ny - y * nx) / length, 0.0), 1.0), x * nx + y * ny
+        w = math.sqrt((x - px) * (x - px) + (y - py) * (y - py)) if k > fit.kept[n] else 0.0
+        total, s_t, s_y = total + w, s_t + w * (t0 + t1) / 2, s_y + w * (y0 + y1) / 2
+        s_tt += w * (t0 * (t0 + t1) + t1 * t1) / 3
+        s_ty += w * (t0 * (2 * y0 + y1) + t1 * (2 * y1 + y0)) / 6
+        most, px, py, t0, y0 = max(most, abs(y1)), x, y, t1, y1
+    for end in range(2):
+        own, pull = (s_tt, s_ty) if end else (total - 2 * s_t + s_tt, s_y - s_ty)
+        work[row + end, _A] += own * nx * nx + _STIFFNESS * length
+        work[row + end, _B] += own * nx * ny
+        work[row + end, _C] += own * ny * ny + _STIFFNESS * length
+        work[row + end, _RX] += pull * nx
+        work[row + end, _RY] += pull * ny
+        work[row + end, _GX] += dy
+        work[row + end, _GY] -= dx
+        work[row + end, _LEASH] = max(work[row + end, _LEASH], _LONGEST_MOVE * most)
+    before = math.sqrt(work[row, _UX] ** 2 + work[row, _UY] ** 2)
+    sharpness = max(-(work[row, _UX] * dx + work[row, _UY] * dy) / max(before * length, 1e-300), 0.0)
+    work[row, _A] += _SHARP_STIFFNESS * sharpness**2 * (before + length)
+    work[row, _C] += _SHARP_STIFFNESS * sharpness**2 * (before + length)
+    work[row + 1, _UX], work[row + 1, _UY] = dx, dy
+    shared = s_t - s_tt
+    work[row, _NA], work[row, _NB], work[row, _NC] = shared * nx * nx, shared * nx * ny, shared * ny * ny
+
+
+@inlined
+def _divide(work: np.ndarray, row: int, x: float, y: float) -> tuple[float, float]:
+    """The row's block, inverted, times a vector."""
+    a, b, c = work[row, _A], work[row, _B], work[row, _C]
+    determinant = max(a * c - b * b, 1e-300)
+    return (c * x - b * y) / determinant, (a * y - b * x) / determinant
+
+
+@inner
+def _solve(work: np.ndarray, count: int) -> None:
+    """Block elimination over rows 1 to count - 1. The right-hand sides become the solutions."""
+    for row in range(1, count - 1):
+        na, nb, nc = work[row, _NA], work[row, _NB], work[row, _NC]
+        ax, ay = _divide(work, row, na, nb)
+        bx, by = _divide(work, row, nb, nc)
+        work[row + 1, _A] -= na * ax + nb * ay
+        work[row + 1, _B] -= na * bx + nb * by
+        work[row + 1, _C] -= nb * bx + nc * by
+        for x in (_RX, _GX):
+            work[row + 1, x] -= ax * work[row, x] + ay * work[row, x + 1]
+            work[row + 1, x + 1] -= bx * work[row, x] + by * work[row, x + 1]
+    for x in (_RX, _GX):
+        u = v = 0.0
+        for row in range(count - 1, 0, -1):
+            na, nb, nc = work[row, _NA], work[row, _NB], work[row, _NC]
+            u, v = _divide(work, row, work[row, x] - na * u - nb * v, work[row, x + 1] - nb * u - nc * v)
+            work[row, x], work[row, x + 1] = u, v
+
+
+@inner
+def _hold_area(fit: _Fit, first: int, count: int, work: np.ndarray) -> float:
+    """The multiple of the second solution that gives the stretch its source's signed area."""
+    to, begin, end = fit.to, fit.kept[first], fit.kept[first + count]
+    ox, oy = fit.xy[begin, 0], fit.xy[begin, 1]
+    constant = linear = square = px = py = gx = gy = 0.0
+    for k in range(begin + 1, end):
+        constant -= _cross(fit.xy, begin, k, k + 1)
+    for row in range(1, count + 1):
+        x, y = to[first + row, 0] - ox, to[first + row, 1] - oy
+        hx, hy = (work[row, _GX], work[row, _GY]) if row < count else (0.0, 0.0)
+        constant += px * y - py * x
+        linear += px * hy - py * hx + gx * y - gy * x
+        square += gx * hy - gy * hx
+        px, py, gx, gy = x, y, hx, hy
+    root = linear * linear - 4 * square * constant
+    return -2 * constant / (linear + math.sqrt(root)) if root >= 0.0 and linear > 0.0 else 0.0
+
+
+@kernel
+def _fit(fit: _Fit, work: np.ndarray, start: int, stop: int) -> None:
+    to = fit.to
+    for span in range(start, stop):
+        first, count = fit.spans[span, 0], fit.spans[span, 1] - fit.spans[span, 0]
+        if fit.kept[first + count] - fit.kept[first] == count:
+            continue
+        for row in range(count + 1):
+            for column in range(_LEASH + 1):
+                work[row, column] = 0.0
+        for row in range(count):
+            _add_segment(fit, first + row, work, row)
+        _solve(work, count)
+        leash = 0.0
+        for row in range(1, count):
+            kx, ky = scale_at(fit.ground, to[first + row, 1])
+            move = math.sqrt(work[row, _RX] ** 2 + work[row, _RY] ** 2)
+            share = work[row, _LEASH] / move if move > work[row, _LEASH] else 1.0
+            to[first + row, 0] += share * work[row, _RX] / kx
+            to[first + row, 1] += share * work[row, _RY] / ky
+            leash = max(leash, 2 * work[row, _LEASH])
+            work[row, _RX] = math.sqrt(work[row, _GX] ** 2 + work[row, _GY] ** 2)
+            work[row, _GX], work[row, _GY] = work[row, _GX] / kx, work[row, _GY] / ky
+        multiple = _hold_area(fit, first, count, work)
+        for row in range(1, count):
+            if abs(multiple) * work[row, _RX] > leash:
+                multiple *= leash / (abs(multiple) * work[row, _RX])
+        for row in range(1, count):
+            to[first + row, 0] += multiple * work[row, _GX]
+            to[first + row, 1] += multiple * work[row, _GY]
+
+
+def fitted(xy: np.ndarray, ground: Ground, kept: np.ndarray, still: np.ndarray, workers: Workers) -> np.ndarray:
+    """The places of the `kept` slots. Those that are `still` stay, and they include the ends of the arcs."""
+    spans, to = spans_between(still.nonzero()[0]), xy.take(kept, axis=0)
+    over_spans(_fit, spans, workers, _Fit(xy, ground, kept, spans, to), columns=_LEASH + 1)
+    return to

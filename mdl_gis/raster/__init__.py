@@ -1,0 +1,1 @@
+"""Classified rasters to polygons."""

@@ -1,0 +1,155 @@
+"""What is particular to classified rasters, whichever library polygonized them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ..errors import MdlError
+from ..geometry.wkb import Wkb
+from ..options import Options
+
+if TYPE_CHECKING:
+    from ..engine.pipeline import Outcome
+
+#: Two Sentinel-2 tiles. The raster and all its polygons are held in memory.
+MAX_PIXELS = 250_000_000
+#: A pixel corner is an artefact of the grid, so nothing is gained by staying on one.
+DEFAULTS = {"fit": True, "fix_ring_starts": False}
+#: Up to this many values are always taken as classes.
+FEW_CLASSES = 64
+#: A patch of fewer pixels than this has no shape to simplify.
+SPECK_PIXELS = 4
+
+
+class Grid(NamedTuple):
+    """Where a raster lies on the map."""
+
+    #: The two pixel vectors: (ux, uy) along a row, (vx, vy) down a column. None once it is reprojected.
+    pixel: tuple[float, float, float, float] | None
+    #: The raster's outline, as a Shapely polygon.
+    frame: Any
+
+    @classmethod
+    def of(cls, transform: Sequence[float], shape: Sequence[int]) -> Grid:
+        """`transform` is in rasterio's order, and `shape` is rows and columns."""
+        import shapely
+
+        (ux, vx, x, uy, vy, y), (rows, columns) = transform[:6], shape
+        corners = (0, 0), (columns, 0), (columns, rows), (0, rows)
+        return cls((ux, uy, vx, vy), shapely.Polygon([(x + i * ux + j * vx, y + i * uy + j * vy) for i, j in corners]))
+
+    def left_by(self, xy: np.ndarray, to: np.ndarray, _: np.ndarray) -> np.ndarray:
+        """The vertices that would leave the raster, were they moved from `xy` to `to`."""
+        import shapely
+
+        shapely.prepare(self.frame)
+        outside = (xy != to).any(axis=1)
+        outside[outside] = ~shapely.intersects_xy(self.frame, *to[outside].T)
+        return outside
+
+
+class ClassArea(NamedTuple):
+    """One class's area, in pixels, at each step."""
+
+    value: float
+    pixels: int
+    #: Pixels that the sieve gave to the class, or took from it if negative.
+    sieved: int
+    area: float
+
+    def __str__(self) -> str:
+        before = self.pixels + self.sieved
+        sieve = f", sieve {self.sieved:+,} px ({self.sieved / self.pixels:+.2%})" if self.sieved else ""
+        change = f", simplifying {self.area / before - 1:+.2%}" if before else ""
+        return f"class {self.value}: {self.pixels:,} px{sieve}{change}, area {self.area:,.1f} px"
+
+
+def refuse_oversized(width: int, height: int) -> None:
+    """Call this before reading the pixels."""
+    if width * height > MAX_PIXELS:
+        raise MdlError(f"the raster has {width:,} x {height:,} pixels, and the limit is {MAX_PIXELS:,}: clip it first")
+
+
+def count_classes(band: np.ndarray, valid: np.ndarray) -> dict[float, int]:
+    """The pixel count of each value where `valid` is true. A continuous raster is refused."""
+    values, counts = np.unique(band[valid], return_counts=True)
+    if len(values) > FEW_CLASSES:
+        # Thousands of labels can be classes too; what marks a surface is that neighbours seldom agree.
+        # The commonest value is left out because a sea at height 0 would outvote the land.
+        pairs = valid[:, 1:] & valid[:, :-1] & (band[:, 1:] != values[counts.argmax()])
+        changes = np.count_nonzero(pairs & (band[:, 1:] != band[:, :-1]))
+        if 2 * changes > np.count_nonzero(pairs) or (values % 1).any():
+            raise MdlError(
+                f"the raster is continuous, not classified: it has {len(values):,} different values. "
+                "Classify it first, or trace its contours and simplify those"
+            )
+    return dict(zip(values.tolist(), counts.tolist()))
+
+
+def ranked(band: np.ndarray, counts: Mapping[float, int]) -> tuple[np.ndarray, np.ndarray]:
+    """The classes in order, and each pixel's rank among them. GDAL traces 32-bit integers, and ranks fit those."""
+    values = np.array(sorted(counts), band.dtype)
+    return values, np.searchsorted(values, band).astype(np.uint8 if len(values) < 256 else np.int32)
+
+
+def unpinched(polygons: np.ndarray) -> np.ndarray:
+    """With 8-connectivity GDAL runs one ring through each shared corner, which is invalid. As parts it is valid."""
+    import shapely
+
+    pinched, polygons = ~shapely.is_valid(polygons), polygons.copy()
+    method = {} if shapely.__version__.startswith("2.0.") else {"method": "structure"}
+    polygons[pinched] = shapely.make_valid(polygons[pinched], **method)
+    return polygons
+
+
+def class_options(given: Mapping[str, Any], columns: Any = ()) -> Options:
+    """`Options.parse` with the defaults for polygonized classes."""
+    return Options.parse({**DEFAULTS, **{name: value for name, value in given.items() if value is not None}}, columns)
+
+
+def simplify_classes(wkb: Wkb, grid: Grid, given: Mapping[str, Any], columns: Any = ()) -> Outcome:
+    """Simplify a polygonizer's untouched output on the raster's own grid."""
+    from ..engine.pipeline import simplify_wkb
+
+    return simplify_wkb(wkb, class_options(given, columns), grid=grid)
+
+
+def pixel_areas(wkb: Wkb, grid: Grid) -> np.ndarray:
+    """Each polygon's area in pixels."""
+    import shapely
+
+    from ..geometry.shapes import from_wkb
+
+    ux, uy, vx, vy = grid.pixel or (1, 0, 0, 1)
+    return shapely.area(from_wkb(wkb)) / abs(ux * vy - uy * vx)
+
+
+def class_areas(
+    counts: Mapping[float, int], values: np.ndarray, before: np.ndarray, after: np.ndarray
+) -> list[ClassArea]:
+    """Each class's area against its pixel count.
+
+    `counts` is from `count_classes`, before any sieve. `values` is each polygon's class, and `before` and `after`
+    are the `pixel_areas` of the polygons as traced and as simplified.
+    """
+    classes = sorted(counts)
+    which = np.searchsorted(np.array(classes), values)
+    traced, simplified = (np.bincount(which, areas, len(classes)).tolist() for areas in (before, after))
+    return [
+        ClassArea(value, counts[value], round(pixels) - counts[value], area)
+        for value, pixels, area in zip(classes, traced, simplified)
+    ]
+
+
+def sieve_hint(before: np.ndarray) -> str | None:
+    """Advice for when most polygons are specks, given their `pixel_areas` as traced."""
+    specks = np.count_nonzero(np.rint(before) < SPECK_PIXELS)
+    if 2 * specks <= len(before):
+        return None
+    return (
+        f"{specks / len(before):.0%} of the polygons are under {SPECK_PIXELS} pixels and cannot get simpler: "
+        f"a sieve of {SPECK_PIXELS} merges them into their neighbours"
+    )

@@ -1,0 +1,1 @@
+"""Which vertices to keep, by each objective."""
