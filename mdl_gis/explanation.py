@@ -9,16 +9,16 @@ import numpy as np
 import shapely
 
 from .api import Given, run
-from .engine.outcome import Outcome
+from .figures.figures import Figures
 
 
 class Explanation:
     """`geometry` is what `simplify` returns, and `summary` its figures. The tables need GeoPandas."""
 
-    def __init__(self, layer: Given, geometry: Any, outcome: Outcome) -> None:
-        self._layer, self._outcome = layer, outcome
+    def __init__(self, layer: Given, geometry: Any, figures: Figures) -> None:
+        self._layer, self._figures = layer, figures
         self.geometry = geometry
-        self.summary = outcome.summary
+        self.summary = figures.summary
 
     @property
     def _index(self) -> Any:
@@ -29,24 +29,24 @@ class Explanation:
         """A DataFrame of the summary's figures for each feature, with the layer's index."""
         import pandas
 
-        return pandas.DataFrame(self._outcome.features, index=self._index)
+        return pandas.DataFrame(self._figures.features, index=self._index)
 
     @cached_property
     def segments(self) -> Any:
         """A GeoDataFrame of the distinct output segments: feature, model, scale, deviation, bits and dropped."""
         import geopandas
 
-        columns = dict(self._outcome.segments)
+        columns = dict(self._figures.segments)
         ends = np.column_stack([columns.pop(name) for name in ("x0", "y0", "x1", "y1")]).reshape(-1, 2, 2)
         if self._index is not None:
             columns["feature"] = self._index.take(columns["feature"]).to_flat_index()
-        return geopandas.GeoDataFrame(columns, geometry=shapely.linestrings(ends), crs=self._outcome.options.crs)
+        return geopandas.GeoDataFrame(columns, geometry=shapely.linestrings(ends), crs=self._figures.options.crs)
 
     def plot(self) -> Any:
         """A Matplotlib figure: the layer, before and after at the largest change, and bits against vertices."""
         from .figures.picture import draw, matplotlib_part
 
-        return draw(self._outcome, matplotlib_part("pyplot").figure())
+        return draw(self._figures, matplotlib_part("pyplot").figure())
 
     def __repr__(self) -> str:
         return repr(self.summary)
@@ -59,4 +59,4 @@ def explain(geometry: Any, **options: Any) -> Explanation:
     """Simplify as `mdl_gis.simplify` does, with the same options, and report on it."""
     layer = Given(geometry)
     results, outcome = run([layer], options)
-    return Explanation(layer, results[0], outcome)
+    return Explanation(layer, results[0], Figures(outcome))

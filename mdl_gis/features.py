@@ -48,5 +48,7 @@ def simplify_features(features: Any, **options: Any) -> list[Any]:
     given = list(collection)
     plain = [getattr(feature, "__geo_interface__", feature) for feature in given]
     outcome = simplify_wkb(features_to_wkb(plain), Options.parse(options, property_columns(plain, options)))
-    results = with_geometries(with_points_followed(plain, outcome), outcome.wkb, outcome.changed)
+    results = with_geometries(
+        with_points_followed(plain, outcome.changed, outcome.sources), outcome.wkb, outcome.changed
+    )
     return [old.from_dict(new) if hasattr(old, "from_dict") else new for old, new in zip(given, results)]

@@ -130,7 +130,9 @@ def _geometries(name: str, value: Any) -> np.ndarray:
     parts = [np.asarray(getattr(layer, "geometry", layer), object).ravel() for layer in layers]
     found = np.concatenate(parts) if parts else np.empty(0, object)
     if not shapely.is_valid_input(found).all():
-        raise OptionError(f"{name} must be geometries" + (", or True or False for each feature" * (name == "mask")))
+        raise OptionError(
+            f"{name} must be geometries" + (", or True or False for each feature" if name == "mask" else "")
+        )
     return found
 
 

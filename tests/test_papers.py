@@ -11,15 +11,15 @@ from shapely import LineString
 
 from mdl_gis import MdlError, segment_signal, simplify
 from mdl_gis.search import split
-from mdl_gis.search.spans import BACK, COLUMNS, WEIGHT, X, Y
+from mdl_gis.search.split import NEXT, STEPS, X, Y
 
 SIGMA_0 = 12**-0.5
 ZIGZAG = [(0, 0), (10, 4), (20, 9), (30, 2), (40, -6), (50, -1), (60, 0)]
 
 
 def table(points, steps=1):
-    line = np.zeros((len(points), COLUMNS))
-    line[:, [X, Y]], line[:, WEIGHT] = points, steps
+    line = np.zeros((len(points), NEXT + 1))
+    line[:, [X, Y]], line[:, STEPS] = points, steps
     return line
 
 
@@ -101,7 +101,7 @@ def test_recursion_finds_the_corners_of_a_noisy_polyline():
     corners = [k for k, point in enumerate(points.tolist()) if point in ([900, 400], [1500, -500])]
     line = table(points + np.random.default_rng(1).normal(0, 1, points.shape))
     assert split.generalize(line, len(points) - 1, 0)
-    assert [line[0, BACK], line[corners[0], BACK], line[corners[1], BACK]] == [*corners, len(points) - 1]
+    assert [line[0, NEXT], line[corners[0], NEXT], line[corners[1], NEXT]] == [*corners, len(points) - 1]
 
 
 def test_necessary_condition_keeps_a_line_that_the_chain_alone_describes_better():

@@ -92,7 +92,9 @@ def _add_ogr2ogr_flags(parser: _Parser) -> None:
 def _add_library_options(parser: _Parser) -> None:
     group = parser.add_argument_group("simplifying (none is required)")
     for spec in SPECS.values():
-        names = [f"--{spec.name.replace('_', '-')}", *["-simplify"] * (spec.name == "tolerance")]
+        names = [f"--{spec.name.replace('_', '-')}"]
+        if spec.name == "tolerance":
+            names.append("-simplify")
         settings: dict[str, Any] = {"dest": spec.name, "help": spec.help.replace("%", "%%")}
         if spec.name == "progress":
             continue
@@ -104,7 +106,7 @@ def _add_library_options(parser: _Parser) -> None:
             settings["metavar"] = "|".join(spec.choices)
         else:
             value = {"mask": "FILE|FIELD", "by": "FIELD"}.get(spec.name)
-            settings["metavar"] = value or "VALUE" + "|FIELD" * (spec.name in PER_FEATURE)
+            settings["metavar"] = value or ("VALUE|FIELD" if spec.name in PER_FEATURE else "VALUE")
         parser.flag(group, *names, **settings)
 
 
@@ -193,6 +195,6 @@ def selecting_arguments(arguments: argparse.Namespace) -> list[str]:
     for flag in SELECTING:
         for values in getattr(arguments, flag[1:]):
             # GDAL, too, takes text that starts with a dash for a flag. It reads numbers rightly.
-            dashed = flag != "-spat" and values[0].startswith("-")
-            words += [flag, *(" " * dashed + value.strip() for value in values)]
+            space = " " if flag != "-spat" and values[0].startswith("-") else ""
+            words += [flag, *(space + value.strip() for value in values)]
     return words

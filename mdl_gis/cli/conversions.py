@@ -99,7 +99,7 @@ def raster_to_layers(
     # Reprojected polygons are off the raster's grid, and the engine finds where it went.
     moved = "-t_srs" in selection.arguments or (layer.crs != chosen.crs and layer.crs == "EPSG:4326")
     grid = classes.Grid(None, _frame_after(traced.grid, whole, selection, layer.crs)) if moved else traced.grid
-    (layer,), written = _simplify_and_write(Source([layer]), name, simplifier, classes.DEFAULTS, grid)
+    (layer,), written = _simplify_and_write(Source([layer]), name, simplifier, classes.DEFAULTS, grid.hints())
     if start is not None and layer.wkb is not None and not selection.filters:
         before = classes.pixel_areas(traced.wkb, traced.grid)
         after = classes.pixel_areas(layer.wkb, traced.grid)
@@ -124,7 +124,7 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
     wkb = features_to_wkb(document.features)
     columns = property_columns(document.features, simplifier.given)
     outcome = simplifier.run({path.stem: wkb}, document.crs(), columns)
-    document.features = with_points_followed(document.features, outcome)
+    document.features = with_points_followed(document.features, outcome.changed, outcome.sources)
     if target.layer_name:
         document.root["name"] = target.layer_name
     with target.staged() as staged:
@@ -134,7 +134,7 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
 
 
 def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
-    from ..engine.problem import Marks
+    from ..engine.source import Hints
 
     target = simplifier.target
     _check_document(path, target)
@@ -142,14 +142,14 @@ def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
         if simplifier.given.get(option):
             raise OptionError(f"GPX to GPX only drops points, and {option} would move them")
     document, defaults = gpx.Gpx(path, name), {**simplifier.track_defaults(), **_PROFILES}
-    outcome = simplifier.run({"tracks": document.wkb()}, _LON_LAT, {}, defaults, marks=Marks(held=document.named()))
+    outcome = simplifier.run({"tracks": document.wkb()}, _LON_LAT, {}, defaults, Hints(fixed=document.named()))
     with target.staged() as staged:
-        document.write(staged, outcome.kept)
+        document.write(staged, outcome.vertices.origin)
     return [target.path]
 
 
 def kml_to_kml(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
-    from ..engine.problem import Marks
+    from ..engine.source import Hints
 
     target = simplifier.target
     _check_document(path, target)
@@ -158,7 +158,7 @@ def kml_to_kml(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
     wkb, columns = document.wkb(), document.columns(simplifier.given)
     simplifier.totals.tracks = len(document.tracks) == len(wkb)
     free = () if simplifier.given.keys() & {"topology", "by"} else document.tracks
-    outcome = simplifier.run({path.stem: wkb}, _LON_LAT, columns, _PROFILES, marks=Marks(free=free))
+    outcome = simplifier.run({path.stem: wkb}, _LON_LAT, columns, _PROFILES, Hints(free=free))
     with target.staged() as staged:
         document.write(staged, outcome, target.is_kmz)
     return [target.path]

@@ -132,5 +132,5 @@ def convert(arguments: Namespace) -> Totals:
         from ..figures.report import write_report
 
         with report.staged() as staged:
-            write_report(staged, [(", ".join(group.names), group.outcome, group.label) for group in summary.groups])
+            write_report(staged, [(", ".join(group.names), group.figures, group.label) for group in summary.groups])
     return summary

@@ -18,12 +18,11 @@ from ..files.target import Target
 from ..geometry.shapes import from_wkb
 from ..geometry.wkb import Wkb
 from ..options import PER_FEATURE, SPECS, Options
-from ..raster.classes import Grid
 from .totals import Group, Totals
 
 if TYPE_CHECKING:
-    from ..engine.pipeline import Outcome
-    from ..engine.problem import Marks
+    from ..engine.outcome import Outcome
+    from ..engine.source import Hints
 
 
 def _same(first: Any, second: Any) -> bool:
@@ -35,7 +34,7 @@ def _geometries(path: str, crs: Any) -> np.ndarray:
     found = [np.empty(0, object)]
     for layer in read_source(path, Selection()).layers:
         if layer.wkb is not None:
-            arguments = ["-nlt", "CONVERT_TO_LINEAR"] * bool(is_curved(type_codes(layer.wkb)).any())
+            arguments = ["-nlt", "CONVERT_TO_LINEAR"] if is_curved(type_codes(layer.wkb)).any() else []
             if crs and layer.crs and not _same(crs, layer.crs):
                 arguments += ["-t_srs", crs.to_wkt()]
             wkb = translate(layer, arguments).wkb if arguments else layer.wkb
@@ -101,25 +100,23 @@ class Simplifier:
         crs: Any,
         columns: Mapping[str, np.ndarray],
         defaults: Mapping[str, Any] | None = None,
-        grid: Grid | None = None,
-        marks: Marks | None = None,
+        hints: Hints | None = None,
     ) -> Outcome:
         """Simplify named layers with one topology."""
         from ..engine.pipeline import simplify_wkb
+        from ..figures.figures import Figures
 
         names, wkb = list(parts), Wkb.concat(list(parts.values()))
         given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
         try:
-            outcome = simplify_wkb(
-                wkb, Options.parse(with_files_read(given, crs, columns), columns), grid=grid, marks=marks
-            )
+            outcome = simplify_wkb(wkb, Options.parse(with_files_read(given, crs, columns), columns), hints)
         except GeometryError as error:
             raise GeometryError(f"{' + '.join(names)}: {error}") from error
-        self.totals.groups.append(Group(names, [len(part) for part in parts.values()], outcome))
+        self.totals.groups.append(Group(names, [len(part) for part in parts.values()], Figures(outcome)))
         return outcome
 
     def layers(
-        self, layers: Sequence[Layer], defaults: Mapping[str, Any] | None = None, grid: Grid | None = None
+        self, layers: Sequence[Layer], defaults: Mapping[str, Any] | None = None, hints: Hints | None = None
     ) -> None:
         """Replace the layers' geometry, with one topology across those that share a CRS."""
         waiting = [layer for layer in layers if layer.wkb is not None and len(layer) and layer.takes_part]
@@ -128,7 +125,7 @@ class Simplifier:
             group = [layer for layer in waiting if _same(layer.crs, crs)]
             waiting = [layer for layer in waiting if not _same(layer.crs, crs)]
             parts = {layer.name: layer.wkb for layer in group if layer.wkb is not None}
-            outcome = self.run(parts, crs, columns_of(group, self.given), defaults, grid)
+            outcome = self.run(parts, crs, columns_of(group, self.given), defaults, hints)
             stop = 0
             for layer in group:
                 start, stop = stop, stop + len(layer)

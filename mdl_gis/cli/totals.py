@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from ..engine.pipeline import Outcome
+    from ..figures.figures import Figures
     from ..raster.classes import ClassArea
 
 #: A label image has thousands. `--json` lists them all.
@@ -50,7 +50,7 @@ class Group(NamedTuple):
     names: list[str]
     #: How many features each has.
     sizes: list[int]
-    outcome: Outcome
+    figures: Figures
 
     def label(self, row: int) -> str:
         """A feature's row in its own layer, from 0."""
@@ -76,7 +76,7 @@ class Totals:
         """Why the run had nothing to work on, if it had not."""
         from ..geometry.paths import POINT
 
-        layers = [group.outcome.problem for group in self.groups]
+        layers = [group.figures.problem for group in self.groups]
         kinds = [problem.layer.paths.kind[: problem.paths] for problem in layers]
         curved = [problem.layer.curved[problem.layer.paths.feature[: problem.paths]] for problem in layers]
         if any(((kind != POINT) & ~curves).any() for kind, curves in zip(kinds, curved)):
@@ -94,8 +94,8 @@ class Totals:
     def as_dict(self) -> dict[str, Any]:
         """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
         groups = [
-            {"layers": names, **{key: _finite(value) for key, value in asdict(outcome.summary).items()}}
-            for names, _, outcome in self.groups
+            {"layers": names, **{key: _finite(value) for key, value in asdict(figures.summary).items()}}
+            for names, _, figures in self.groups
         ]
         counted = ("features", "vertices_before", "vertices_after", "restored", "healed", "closed", "defects", "curves")
         totals = {key: sum(group[key] for group in groups) for key in counted}
@@ -121,7 +121,7 @@ class Totals:
         record = self.as_dict()
         before, after, groups = record["vertices_before"], record["vertices_after"], record["groups"]
         parts = [f"{before:,} -> {after:,} vertices" + (f" ({after / before:.1%})" if before else "")]
-        parts.append(f"{_size(self.bytes_before)} -> " * bool(self.bytes_before) + _size(self.bytes_after))
+        parts.append((f"{_size(self.bytes_before)} -> " if self.bytes_before else "") + _size(self.bytes_after))
         if before and groups:
             sizes = [_length(size, group["unit"]) for group in groups for size in group["resolutions"][:1]]
             parts.append(f"resolution {' and '.join(dict.fromkeys(sizes))}" if sizes else "no pixel grid")
@@ -136,7 +136,7 @@ class Totals:
         for key, words in (("closed", "features lost a sliver to rounding"), ("curves", "curves untouched")):
             if record.get(key):
                 parts.append(f"{record[key]:,} {words}")
-        default = self.groups and not any(group.outcome.options.amount for group in self.groups)
+        default = self.groups and not any(group.figures.options.amount for group in self.groups)
         if default and before == after and not self.why_nothing():
             parts.append("no noise to remove (--keep or --tolerance removes detail)")
         rows = [str(row) for row in self.classes[:_MOST_CLASS_LINES]]

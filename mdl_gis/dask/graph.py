@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from dask import delayed
 
+from ..engine import budgeting
 from ..errors import MdlError, OptionError
 from ..geometry.ground import Units, refuse_absurd_degrees
 from ..geometry.wkb import Wkb
@@ -56,9 +57,10 @@ def simplified(
     pieces = [tuple(delayed(partitions.deal, nout=count)(packed, tiling)) for packed in packs]
     inputs = [([dealt[tile] for dealt in pieces], tiling, tile, shared) for tile in range(count)]
     demands = [delayed(work.demand)(*tile) for tile in inputs]
-    budgets = delayed(work.share_out)(demands, shared) if job.keep else None
+    whole = delayed(budgeting.whole_budget)(demands, job.keep, job.given.get("max_deviation") is not None)
+    budgets = delayed(budgeting.share_out)(demands, whole) if job.keep else None
     *kept, counts = zip(*(delayed(work.solve_tile, nout=count + 1)(*tile, budgets) for tile in inputs))
-    checked = delayed(work.check_total)(demands, list(counts), shared) if job.keep else None
+    checked = delayed(budgeting.warn_if_over)(demands, whole, list(counts)) if job.keep not in (0, 1) else None
     return [
         delayed(finish)(delayed(_rebuilt)(packed, list(pieces), checked), extra)
         for packed, pieces, extra in zip(packs, kept, extras)

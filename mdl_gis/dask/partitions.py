@@ -44,8 +44,11 @@ def rebuilt(packed: Arrays, kept: list[Arrays]) -> Wkb:
     """The geometry again, with the vertices that the tiles kept."""
     wkb, workers = Wkb(packed["data"], packed["offsets"]), Workers(1)
     layer = flatten(wkb, len(wkb), workers)
-    origin, xy, along = (np.concatenate([piece[name] for piece in kept]) for name in ("origin", "xy", "along"))
+    names = "origin", "xy", "along", "anchors"
+    origin, xy, along, of_gained = (np.concatenate([piece[name] for piece in kept]) for name in names)
+    anchors = xy.copy()
+    anchors[origin < 0] = of_gained
     before = np.where(origin < 0, ~origin, origin)
     order = np.lexsort((along, before))
     offsets = before[order].searchsorted(layer.paths.offsets)
-    return rebuild(layer, Vertices(offsets, origin[order], order.astype(np.int32), xy), len(wkb), workers)[0]
+    return rebuild(layer, Vertices(offsets, origin[order], order.astype(np.int32), xy, anchors), len(wkb), workers)[0]

@@ -14,10 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ..topology.arcs import Arcs, owners
+from ..geometry.arrays import owners
+from ..topology.arcs import Arcs
 
 #: A margin adds about this many vertices to a tile, and is never less than this share of its sides.
 _MARGIN_VERTICES, _LEAST_MARGIN = 600_000, 0.05
+#: A tile sees this many margins, for borders that run a hair outside one.
+_REACH = 1.05
 
 
 class Tiling(NamedTuple):
@@ -25,7 +28,6 @@ class Tiling(NamedTuple):
 
     cores: np.ndarray
     margins: np.ndarray
-    #: A little more than the margins, for borders that run a hair outside them.
     reach: np.ndarray
     #: About how many the layer has.
     vertices: int
@@ -52,7 +54,7 @@ def plan(samples: list[np.ndarray], count: int, fit: bool) -> Tiling:
     if fit:  # An arc that crosses a seam whole is not fitted, so only short ones should.
         share = min(share, 3 * _LEAST_MARGIN)
     margin = np.tile(within[:, 2:] - within[:, :2], 2) * [-1, -1, 1, 1] * max(share, _LEAST_MARGIN)
-    return Tiling(cores, cores + margin, cores + 1.05 * margin, int(sample[:, 2].sum()))
+    return Tiling(cores, cores + margin, cores + _REACH * margin, int(sample[:, 2].sum()))
 
 
 def meets(boxes: np.ndarray, other: np.ndarray) -> Any:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..geometry.arrays import owners, owners_of
 from ..geometry.paths import LINE
 from ..options import Options
-from ..topology.arcs import owners, owners_of
 from .problem import Problem
 
 #: A ring on its own that has no more vertices than this cannot get much simpler.
@@ -18,7 +18,7 @@ _CROSSINGS = "crossings", "topology='none' lets lines cross freely, and 'feature
 _GAPS = "narrow gaps and overlaps between borders", "snap joins those"
 _SHAPES = "shapes that would lose over a fifth of their area", "max_vertices or tolerance lets them"
 _BOUND = "the largest deviation allowed", "raise it"
-_HELD = "what fix_boundary, mask, barriers, use_z, use_m, a name or a raster's frame holds", "hold less"
+_FIXED = "what fix_boundary, mask, barriers, use_z, use_m, a name or a raster's frame holds", "hold less"
 _LINE_JUNCTIONS = "junctions and line ends", "merge the lines first, or free the junctions with topology='none'"
 _RING_STARTS = "junctions and ring starts", "fix_ring_starts=False frees the starts, and dissolving features the rest"
 _JUNCTIONS = "junctions", "dissolve the smallest features first"
@@ -46,8 +46,8 @@ def causes(
         _RING_STARTS if options.fix_ring_starts else _JUNCTIONS: ends,
         _SHAPES: shaped,
         _GAPS: restored & on_arcs_of(facing.slot[facing.apart]),
-        _CROSSINGS: restored | (needed & on_arcs_of(crossings.held)),
-        _HELD: problem.fixed,
+        _CROSSINGS: restored | (needed & on_arcs_of(crossings.fixed)),
+        _FIXED: problem.fixed,
         _BOUND: keep & (len(problem.bound.distance) > 0),
     }
     found, left = {}, keep.copy()

@@ -1,52 +1,38 @@
-"""From a layer and its options to the problem that the searches solve: arcs, their models, and what must stay."""
+"""The problem that the later steps solve: arcs, their noise, and what must stay."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import OptionError
-from ..geometry.ground import PLANE, Units, edge_lengths
-from ..geometry.paths import HAS_M, HAS_Z, LINE, SHELL, Flat, flatten
-from ..geometry.wkb import Wkb
+from ..geometry.arrays import owners, owners_of
+from ..geometry.ground import PLANE, Ground, Units, edge_lengths
+from ..geometry.paths import HAS_M, HAS_Z, LINE, SHELL, Flat
+from ..geometry.spans import Lines
+from ..models.contest import Fence
+from ..noise.free import Free
+from ..noise.lattice import OnLattice
+from ..noise.model import SourceNoise
 from ..noise.pixels import Lattice, measure_in_pixels
 from ..options import Options
-from ..runtime.workers import Workers
+from ..runtime.workers import Stage, Workers
+from ..search.budget import Budget
 from ..search.profile import profile_vertices
 from ..topology import fixing
-from ..topology.arcs import owners, owners_of
 from ..topology.boxtree import FIRST_GROUP, FREE_LINES
 from ..topology.crossings import Crossings
 from ..topology.facing import Facing
 from ..topology.guard import Bound
 from ..topology.joining import Joined
 from ..topology.network import Network
-from ..topology.noding import mark_ends, node, survey
+from ..topology.noding import Noding, mark_ends, node, survey
 from ..topology.rings import outer_edges
+from ..topology.rounding import grid_size
 from ..topology.routes import Routes, free_ring_starts, routes_of
-
-
-class Marks(NamedTuple):
-    """What a file says about its geometry, beyond the options."""
-
-    #: Vertices that stay, such as a route's named points, counted through the layer.
-    held: Sequence[int] = ()
-    #: Features whose lines are free to cross, as GPS tracks are.
-    free: Sequence[int] = ()
-
-
-class Source(NamedTuple):
-    #: The features, followed by the obstacles.
-    layer: Flat
-    features: int
-    #: The features' vertices.
-    xy: np.ndarray
-    units: Units
-    #: The region to work in, if any.
-    region: Any
-    marks: Marks
+from .source import Source
 
 
 class Problem(NamedTuple):
@@ -60,11 +46,42 @@ class Problem(NamedTuple):
     crossings: Crossings
     facing: Facing
     joined: Joined
-    #: Slots that stay, and those among them that may not even be rounded.
+    #: Slots that stay where they are, and those among them that may not even be rounded.
     fixed: np.ndarray
     pinned: np.ndarray
-    pixels: np.ndarray
     bound: Bound
+    #: The grid that the result is rounded to, or 0.
+    cell: float
+    fence: Fence
+    #: The raster's pixel if it is known, and each edge's length in pixels. That is empty if no edge has any.
+    pixel: Lattice | None
+    pixels: np.ndarray = np.empty(0, np.float32)
+    #: Where a count is shared among several problems: the slots that count here, and what they may take.
+    counted: np.ndarray | None = None
+    budget: Budget | None = None
+
+    def lines(self, ground: Ground | None = None) -> Lines:
+        """The arcs and their bound, measured on the layer's ground or on the bound's own."""
+        arcs, (distance, own), ground = self.network.arcs, self.bound, ground or self.units.ground
+        return Lines(arcs.offsets, arcs.xy, ground, distance * (1.0 if own is ground else self.units.per_unit))
+
+    @property
+    def noises(self) -> list[SourceNoise]:
+        free = Free(self.units.ground)
+        return [OnLattice(self.pixels), free] if len(self.pixels) else [free]
+
+    def stops(self) -> np.ndarray:
+        """The fixed slots, and those at which the noise changes."""
+        if not len(self.pixels):
+            return self.fixed
+        on_lattice = self.pixels > 0
+        return self.fixed | (on_lattice != np.roll(on_lattice, 1))
+
+    def weights(self) -> np.ndarray:
+        """How many of the output's vertices each slot would be."""
+        slots = self.network.uses.slot[: self.network.routes.offsets[self.paths]]
+        weights = np.bincount(slots, minlength=len(self.fixed))
+        return weights if self.counted is None else weights * self.counted
 
     @property
     def paths(self) -> int:
@@ -81,25 +98,6 @@ def _per_feature(name: str, values: np.ndarray, features: int) -> np.ndarray:
     if len(values) != features:
         raise OptionError(f"{name} has {len(values)} values for {features} features")
     return values
-
-
-def _obstacles(options: Options) -> tuple[Any, list[Wkb]]:
-    """The region to work in, if any, and the geometries that only constrain. The region's outline is one."""
-    regional = options.mask is not None and options.mask.dtype == object
-    if not regional and options.barriers is None:
-        return None, []
-    import shapely
-
-    from ..geometry.shapes import to_wkb
-
-    region, found = None, [] if options.barriers is None else [to_wkb(options.barriers)]
-    if regional:
-        if (shapely.get_dimensions(options.mask) % 3 < 2).any():
-            raise OptionError("mask must be polygons, or True or False for each feature")
-        region = shapely.union_all(shapely.make_valid(options.mask))
-        shapely.prepare(region)
-        found.append(to_wkb(np.array([region])))
-    return region, found
 
 
 def _groups(layer: Flat, features: int, free: Sequence[int], options: Options) -> np.ndarray | None:
@@ -122,12 +120,12 @@ def _without_meetings(routes: Routes, free: np.ndarray) -> Routes:
     return routes._replace(place=np.where(free.repeat(np.diff(routes.offsets)), routes.origin, routes.place))
 
 
-def _frozen_paths(layer: Flat, features: int, options: Options) -> np.ndarray:
-    frozen, paths = layer.curved.copy(), layer.paths
-    frozen[features:] = True
+def _pinned_paths(layer: Flat, features: int, options: Options) -> np.ndarray:
+    pinned, paths = layer.curved.copy(), layer.paths
+    pinned[features:] = True
     if options.mask is not None and options.mask.dtype == bool:
-        frozen[:features] |= ~_per_feature("mask", options.mask, features)
-    return frozen[paths.feature]
+        pinned[:features] |= ~_per_feature("mask", options.mask, features)
+    return pinned[paths.feature]
 
 
 def _bound(layer: Flat, features: int, network: Network, units: Units, options: Options) -> Bound:
@@ -155,81 +153,91 @@ def _spike_bases(network: Network, kind: np.ndarray) -> np.ndarray:
     return place[before[(kind[path] >= SHELL) & (before + 2 < offsets[path + 1])]]
 
 
-def _path_budgets(source: Source, options: Options, vertices: int) -> np.ndarray:
-    """About how many vertices each path may keep, in a layer of this many."""
+def _path_budgets(source: Source, options: Options) -> np.ndarray:
+    """About how many vertices each path may keep."""
     paths = source.layer.paths
     counts, share = np.diff(paths.offsets), np.inf
     if options.keep is not None and options.keep != 1:
-        share = options.keep if options.keep < 1 else options.keep / max(vertices, 1)
+        share = options.keep if options.keep < 1 else options.keep / max(len(source.xy), 1)
     if options.max_vertices is not None:
         share = np.minimum(share, options.max_vertices / np.bincount(paths.feature, counts)[paths.feature])
     return np.maximum(counts, 1) * share
 
 
-def _pixels(
-    source: Source, network: Network, group: Any, options: Options, grid: Lattice | None, workers: Workers
-) -> Any:
-    """Each edge's length in pixels, and the slots that stay because of that."""
-    paths, arcs, units, resolution = source.layer.paths, network.arcs, source.units, options.resolution
-    stay = np.empty(0, np.int64)
+def _fixed_places(source: Source, noding: Noding, options: Options, workers: Workers) -> np.ndarray:
+    """The places that stay though they are no nodes."""
+    network, paths, ground = noding.network, source.layer.paths, source.units.ground
+    arcs, routes, fixed = network.arcs, network.routes, noding.pinned.copy()
+    mark_ends(fixed, arcs, noding.crossings.fixed)
+    if len(source.hints.fixed):
+        fixed[routes.place[np.isin(routes.origin, source.hints.fixed)]] = True
+    if np.count_nonzero(arcs.border):
+        fixed[_spike_bases(network, paths.kind)] = True
+    if ground.pole:
+        fixed[arcs.place[fixing.on_cuts(arcs, ground)]] = True
+    if flags := [flag for flag, wanted in ((HAS_M, options.use_m), (HAS_Z, options.use_z)) if wanted]:
+        fixed[profile_vertices(paths, routes, ground, flags, _path_budgets(source, options), workers)] = True
+    if options.fix_boundary:
+        fixed[arcs.place[np.concatenate(outer_edges(paths, network, workers))]] = True
+    return fixed
+
+
+def connect(source: Source, options: Options, workers: Workers) -> Problem:
+    layer, features, _, units, region, hints = source
+    paths, ground = layer.paths, units.ground
+    group, pinned_paths = _groups(layer, features, hints.free, options), _pinned_paths(layer, features, options)
+    routes = routes_of(paths, group, pinned_paths, workers)
+    if group is not None and FREE_LINES in group:
+        routes = _without_meetings(routes, group == FREE_LINES)
+    pinned = np.zeros(len(paths.xy), bool) if region is None else fixing.outside(region, paths.xy, routes)
+    if np.count_nonzero(pinned_paths):
+        pinned[routes.place[pinned_paths[owners(routes.offsets)]]] = True
+
+    workers.stage(Stage.CONNECT)
+    # What lies between the polygons of a raster is pixels, not slivers.
+    snap = units.on_ground(options.snap) if options.snap is not None else None if hints.pixel is None else 0.0
+    noding = node(paths, routes, group, pinned, ground, snap, workers)
+    (network, pinned, suspects, crossings, facing, joined), fixed = (
+        noding,
+        _fixed_places(source, noding, options, workers),
+    )
+    if np.count_nonzero(network.arcs.border) and not options.fix_ring_starts:
+        network = Network.of(paths, free_ring_starts(network.routes, paths, fixed, workers), group, workers)
+        crossings, facing = survey(paths, network, suspects, ground, snap, workers)
+
+    arcs = network.arcs
+    fixed = fixed.take(arcs.place) | arcs.last
+    fixed[arcs.offsets[:-1]] = True
+    return Problem(
+        layer,
+        features,
+        units,
+        group,
+        network,
+        crossings,
+        facing,
+        joined,
+        fixed=fixed,
+        pinned=pinned.take(arcs.place),
+        bound=_bound(layer, features, network, units, options),
+        cell=0.0 if options.precision is None else grid_size(options.precision, units),
+        fence=hints.fence,
+        pixel=hints.pixel,
+    )
+
+
+def find_noise(problem: Problem, options: Options, workers: Workers) -> Problem:
+    """Measure the edges in pixels, and fix the corners of a raster's frame."""
+    workers.stage(Stage.NOISE)
+    paths, network, units, resolution = problem.layer.paths, problem.network, problem.units, options.resolution
     if resolution is not None and not resolution.value:
-        return np.empty(0, np.float32), stay
-    pixels = measure_in_pixels(paths, network, group, grid, workers)
+        return problem
+    arcs, fixed = network.arcs, problem.fixed.copy()
+    pixels = measure_in_pixels(paths, network, problem.group, problem.pixel, workers)
     if np.count_nonzero(arcs.border) and len(pixels):
-        stay = fixing.frame_corners(arcs, network.tree, pixels, *outer_edges(paths, network, workers))
+        fixed[fixing.frame_corners(arcs, network.tree, pixels, *outer_edges(paths, network, workers))] = True
     if resolution is not None:
         lengths = edge_lengths(arcs.xy, units.ground if resolution.metres else PLANE)
         size = units.on_ground(resolution) if resolution.metres else resolution.value
         pixels = np.clip(lengths / size, 1e-30, 1e30).astype(np.float32)
-    return pixels, stay
-
-
-def gather(wkb: Wkb, options: Options, workers: Workers, marks: Marks | None = None) -> Source:
-    workers.stage(0.1)
-    features, (region, obstacles) = len(wkb), _obstacles(options)
-    layer = flatten(Wkb.concat([wkb, *obstacles]), features, workers)
-    xy = layer.paths.xy[: layer.paths.offsets[layer.first_path[features]]]
-    return Source(layer, features, xy, Units.of(options.crs, xy), region, marks or Marks())
-
-
-def pose(source: Source, options: Options, grid: Lattice | None, workers: Workers, vertices: int = 0) -> Problem:
-    """`vertices` is the size of the whole layer, if the source is only a part of it."""
-    layer, features, xy, units, region, marks = source
-    paths, ground = layer.paths, units.ground
-    group, frozen = _groups(layer, features, marks.free, options), _frozen_paths(layer, features, options)
-    routes = routes_of(paths, group, frozen, workers)
-    if group is not None and FREE_LINES in group:
-        routes = _without_meetings(routes, group == FREE_LINES)
-    pinned = np.zeros(len(paths.xy), bool) if region is None else fixing.outside(region, paths.xy, routes)
-    if np.count_nonzero(frozen):
-        pinned[routes.place[frozen[owners(routes.offsets)]]] = True
-
-    workers.stage(0.4)
-    # What lies between the polygons of a raster is pixels, not slivers.
-    snap = units.on_ground(options.snap) if options.snap is not None else None if grid is None else 0.0
-    network, pinned, suspects, crossings, facing, joined = node(paths, routes, group, pinned, ground, snap, workers)
-    locked, polygons = pinned.copy(), np.count_nonzero(network.arcs.border) > 0
-    mark_ends(locked, network.arcs, crossings.held)
-    if len(marks.held):
-        locked[network.routes.place[np.isin(network.routes.origin, marks.held)]] = True
-    if polygons:
-        locked[_spike_bases(network, paths.kind)] = True
-    if ground.pole:
-        locked[network.arcs.place[fixing.on_cuts(network.arcs, ground)]] = True
-    if flags := [flag for flag, wanted in ((HAS_M, options.use_m), (HAS_Z, options.use_z)) if wanted]:
-        budgets = _path_budgets(source, options, vertices or len(xy))
-        locked[profile_vertices(paths, network.routes, ground, flags, budgets, workers)] = True
-    if options.fix_boundary:
-        locked[network.arcs.place[np.concatenate(outer_edges(paths, network, workers))]] = True
-    if polygons and not options.fix_ring_starts:
-        network = Network.of(paths, free_ring_starts(network.routes, paths, locked, workers), group, workers)
-        crossings, facing = survey(paths, network, suspects, ground, snap, workers)
-
-    workers.stage(0.45)
-    arcs, (pixels, stay) = network.arcs, _pixels(source, network, group, options, grid, workers)
-    fixed = locked.take(arcs.place) | arcs.last
-    fixed[arcs.offsets[:-1]] = fixed[stay] = True
-    bound = _bound(layer, features, network, units, options)
-    return Problem(
-        layer, features, units, group, network, crossings, facing, joined, fixed, pinned.take(arcs.place), pixels, bound
-    )
+    return problem._replace(fixed=fixed, pixels=pixels)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..engine.outcome import Outcome
+from .figures import Figures
 from .picture import draw, matplotlib_part
 
 #: Names the feature in a given row, as by its layer and attributes.
@@ -37,15 +37,15 @@ def _table(heads: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "<table>" + "".join(f"<tr>{row}</tr>" for row in cells) + "</table>"
 
 
-def _picture(outcome: Outcome) -> str:
+def _picture(figures: Figures) -> str:
     png = io.BytesIO()
-    draw(outcome, matplotlib_part("figure").Figure()).savefig(png, format="png", dpi=110, metadata={"Software": None})
+    draw(figures, matplotlib_part("figure").Figure()).savefig(png, format="png", dpi=110, metadata={"Software": None})
     source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
     return f'<img alt="The result, a close-up of before and after, and bits against vertices" src="{source}">'
 
 
-def _models(outcome: Outcome) -> str:
-    segments, unit, rows = outcome.segments, outcome.summary.unit, []
+def _models(figures: Figures) -> str:
+    segments, unit, rows = figures.segments, figures.summary.unit, []
     for model in np.unique(segments["model"]):
         own = segments["model"] == model
         dropped, bits, scale = segments["dropped"][own].sum(), segments["bits"][own].sum(), segments["scale"][own]
@@ -53,8 +53,8 @@ def _models(outcome: Outcome) -> str:
     return _table(["Model", "Segments", "Vertices dropped", f"Median scale ({unit})", "Bits"], rows)
 
 
-def _most_changed(outcome: Outcome, label: Labels) -> str:
-    table, unit = outcome.features, outcome.summary.unit
+def _most_changed(figures: Figures, label: Labels) -> str:
+    table, unit = figures.features, figures.summary.unit
     rows = [
         [
             label(row),
@@ -68,11 +68,11 @@ def _most_changed(outcome: Outcome, label: Labels) -> str:
     return _table(["Feature", "Vertices", f"Largest deviation ({unit})", "Area", "Length"], rows)
 
 
-def write_report(path: str | Path, runs: Sequence[tuple[str, Outcome, Labels]]) -> None:
+def write_report(path: str | Path, runs: Sequence[tuple[str, Figures, Labels]]) -> None:
     """Write a section for each run, under its title."""
     sections = [
-        f"<h2>{escape(title)}</h2>{outcome.summary._repr_html_()}{_picture(outcome)}"
-        f"<h3>Models that won</h3>{_models(outcome)}<h3>Features that moved most</h3>{_most_changed(outcome, label)}"
-        for title, outcome, label in runs
+        f"<h2>{escape(title)}</h2>{figures.summary._repr_html_()}{_picture(figures)}"
+        f"<h3>Models that won</h3>{_models(figures)}<h3>Features that moved most</h3>{_most_changed(figures, label)}"
+        for title, figures, label in runs
     ]
     Path(path).write_text(_HEAD + "\n".join(sections) + "\n</body></html>\n", encoding="utf-8")

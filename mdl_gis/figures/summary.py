@@ -57,7 +57,7 @@ class Summary:
             f"{self.healed:,} vertices of near-matching borders, at most {self.widest_healed:.3g} {self.unit} apart"
         )
         rows = [
-            ("Features", f"{self.features:,}" + f" ({self.curves:,} with curves, untouched)" * bool(self.curves)),
+            ("Features", f"{self.features:,}" + (f" ({self.curves:,} with curves, untouched)" if self.curves else "")),
             ("Vertices", f"{self.vertices_before:,} -> {self.vertices_after:,}{kept}"),
             ("Bits", f"{self.bits_before:,.0f} -> {self.bits_after:,.0f} ({parts})"),
             ("Resolution", found or "no raster grid"),

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,10 +17,27 @@ from ..geometry.wkb import Wkb
 
 if TYPE_CHECKING:
     from .gdal.dataset import Dataset
-    from .parquet import Layout
 
 #: How GDAL marks a column of geometry.
 OGC_WKB = {b"ARROW:extension:name": b"ogc.wkb"}
+
+
+class ParquetLayout(NamedTuple):
+    """What a GeoParquet source had besides its values."""
+
+    schema: pa.Schema
+    #: GeoParquet's description of the geometry columns.
+    geo: dict[str, Any]
+    #: The columns of Parquet's own geometry type, as in version 2.
+    native: tuple[str, ...]
+    #: The fields that hold each feature's bounding box without the description saying so.
+    boxes: tuple[str, ...]
+    row_groups: tuple[int, ...]
+
+    def edges(self, layer: Layer) -> str | None:
+        """How the edges run, if not straight. That has a meaning in lon/lat only."""
+        edges = self.geo.get("columns", {}).get(layer.geometry_name, {}).get("edges", "planar")
+        return edges if edges != "planar" and (not layer.crs or layer.crs.is_geographic) else None
 
 
 @dataclass
@@ -45,7 +62,7 @@ class Layer:
     #: The year to which the coordinates refer, in a CRS that moves with the plates.
     epoch: float | None = None
     #: How a GeoParquet source was laid out.
-    parquet: Layout | None = None
+    parquet: ParquetLayout | None = None
     #: Whether its geometry goes to the engine.
     takes_part: bool = True
 

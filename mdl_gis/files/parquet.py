@@ -7,7 +7,7 @@ import itertools
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,30 +18,12 @@ import shapely
 from ..errors import MdlError
 from ..geometry.shapes import from_wkb, to_wkb
 from ..geometry.wkb import Wkb
-from .layer import Layer, from_arrow, has_m, to_arrow, type_codes
+from .layer import Layer, ParquetLayout, from_arrow, has_m, to_arrow, type_codes
 
 _TYPE_NAMES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 #: Which of the bounds each member of a box holds, in both spellings.
 _BOUND_OF = {name: index % 4 for index, name in enumerate((*_CORNERS, "minx", "miny", "maxx", "maxy"))}
-
-
-class Layout(NamedTuple):
-    """What a source had besides its values."""
-
-    schema: pa.Schema
-    #: GeoParquet's description of the geometry columns.
-    geo: dict[str, Any]
-    #: The columns of Parquet's own geometry type, as in version 2.
-    native: tuple[str, ...]
-    #: The fields that hold each feature's bounding box without the description saying so.
-    boxes: tuple[str, ...]
-    row_groups: tuple[int, ...]
-
-    def edges(self, layer: Layer) -> str | None:
-        """How the edges run, if not straight. That has a meaning in lon/lat only."""
-        edges = self.geo.get("columns", {}).get(layer.geometry_name, {}).get("edges", "planar")
-        return edges if edges != "planar" and (not layer.crs or layer.crs.is_geographic) else None
 
 
 class _NativeWkb(pa.ExtensionType):
@@ -73,7 +55,7 @@ def read(path: Path) -> Layer:
         raise MdlError(f"cannot read {path}: {error}") from error
     if native and not geo:
         geo = {"version": "1.1.0", "primary_column": next(iter(native)), "columns": native}
-    layout = Layout(table.schema, geo, tuple(native), (), groups)
+    layout = ParquetLayout(table.schema, geo, tuple(native), (), groups)
     if not geo:
         return Layer(path.stem, table, None, None, parquet=layout)
     if geo.get("primary_column") not in geo.get("columns", {}).keys() & set(table.column_names):
@@ -167,7 +149,7 @@ def _describe(layer: Layer, codes: np.ndarray, bounds: np.ndarray) -> dict[str, 
     kinds = [] if has_m(codes) else np.setdiff1d(codes, (0,)).tolist()
     about = {
         "encoding": "WKB",
-        "geometry_types": [_TYPE_NAMES[kind % 1000 - 1] + " Z" * (kind > 1000) for kind in kinds],
+        "geometry_types": [_TYPE_NAMES[kind % 1000 - 1] + (" Z" if kind > 1000 else "") for kind in kinds],
         "crs": layer.crs and layer.crs.to_json_dict(),
     }
     if layer.epoch:
@@ -193,7 +175,7 @@ def write(layer: Layer, path: Path, with_ids: bool, compression: str) -> None:
     if with_ids:
         fids = np.arange(len(layer)) if layer.fids is None else layer.fids
         put(layer.unused_name(layer.fid_name or "fid"), pa.array(fids))
-    layout = layer.parquet or Layout(pa.schema([]), {}, (), (), ())
+    layout = layer.parquet or ParquetLayout(pa.schema([]), {}, (), (), ())
     metadata = dict(layout.schema.metadata or {})
     metadata.pop(b"geo", None)
     if layer.wkb is not None:

@@ -34,6 +34,7 @@ _LAYER_DEFAULTS = {
     "OpenFileGDB": {"TARGET_ARCGIS_VERSION": "ARCGIS_PRO_3_2_OR_LATER"},
     "SQLite": {"LAUNDER": "NO"},
 }
+_OPEN_OPTIONS = {CSV: ["MAX_LINE_SIZE=-1"], "ODS": ["HEADERS=FORCE"], "XLSX": ["HEADERS=FORCE"]}
 _DATASET_DEFAULTS = {formats.GPX: {"GPX_USE_EXTENSIONS": "YES"}}
 #: The types that a Shapefile lacks and text can hold.
 _AS_TEXT = "Time=String," + ",".join(f"{kind}List=String(JSON)" for kind in ("Integer", "Integer64", "Real", "String"))
@@ -96,7 +97,7 @@ def check_layers(layers: Sequence[Layer], target: Target) -> None:
     if target.layer_name:
         raise MdlError(f"-nln names one layer, and the source has {names}: choose one, or merge them with -append")
     if not (target.is_folder or target.is_zip or target.format.layers):
-        advice = ", or write to a folder or a .zip" * (target.driver == SHAPEFILE)
+        advice = ", or write to a folder or a .zip" if target.driver == SHAPEFILE else ""
         raise MdlError(f"{target.path.name} can hold one layer, and the source has {names}: name one{advice}")
 
 
@@ -135,12 +136,12 @@ def _creation_arguments(layer: Layer, handle: int, target: Target) -> list[str]:
     if target.driver == SHAPEFILE:
         arguments += ["-mapFieldType", _AS_TEXT]
     if target.driver == "DXF" and beyond_dxf(layer):
-        arguments += ["-select", "Layer" * ("Layer" in layer.fields.column_names)]
+        arguments += ["-select", "Layer" if "Layer" in layer.fields.column_names else ""]
     if layer.wkb is not None and target.driver in _STRICT and (declared := ogr.declared_type(handle)):
         codes = type_codes(layer.wkb)
         # A Shapefile declares polygons and holds multipolygons too.
         if declared <= 3 and (codes % 1000 == declared + 3).any():
-            arguments += ["-nlt", "GEOMETRY" + "Z" * has_z(codes) + "M" * has_m(codes)]
+            arguments += ["-nlt", "GEOMETRY" + ("Z" if has_z(codes) else "") + ("M" if has_m(codes) else "")]
     return arguments
 
 
@@ -174,7 +175,9 @@ def _write_layer(layer: Layer, target: Target, dataset: Dataset, path: Path, cou
     if appends:
         arguments = ["-append"]
     else:
-        arguments = ["-overwrite"] * (old is not None) + _creation_arguments(layer, ogr.only_layer(rows), target)
+        arguments = _creation_arguments(layer, ogr.only_layer(rows), target)
+        if old is not None:
+            arguments.append("-overwrite")
     if not dataset.handle:
         options = {**_DATASET_DEFAULTS.get(target.driver, {}), **target.dataset_options}
         arguments += ["-f", target.driver, *_pairs("-dsco", options)]
@@ -188,8 +191,7 @@ def _write_layer(layer: Layer, target: Target, dataset: Dataset, path: Path, cou
 
 
 def _open(path: Path, target: Target, *, update: bool = False) -> Dataset:
-    options = ["MAX_LINE_SIZE=-1"] * (target.driver == CSV) + ["HEADERS=FORCE"] * (target.driver in formats.SHEETS)
-    return Dataset.open(str(path), str(target.path), options, update=update)
+    return Dataset.open(str(path), str(target.path), _OPEN_OPTIONS.get(target.driver, ()), update=update)
 
 
 def _write_with_gdal(layers: Sequence[Layer], saved: Layer | None, target: Target, path: Path) -> dict[str, int]:

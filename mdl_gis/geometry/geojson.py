@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import GeometryError
 from ..options import PER_FEATURE
-from .wkb import Wkb
+from .wkb import POINT_CODE, POLYGON_CODE, Wkb
 
 #: In the order of their WKB codes, from 1.
 _TYPES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
@@ -114,11 +114,14 @@ def _encode(geometry: Any, level: int = 0) -> bytes:
     single = (code - 1) % 3 + 1
     pieces = [struct.pack("<BII", 1, code + _DIMENSIONS[width], len(parts))] if code > 3 else []
     for part in parts:
-        pieces += [struct.pack("<BI", 1, single + _DIMENSIONS[width]), struct.pack("<I", len(part)) * (single == 3)]
+        pieces += [
+            struct.pack("<BI", 1, single + _DIMENSIONS[width]),
+            struct.pack("<I", len(part)) if single == POLYGON_CODE else b"",
+        ]
         for path in part:
             missing = width - path.shape[1]
             full = np.pad(path, ((0, 0), (0, missing)), constant_values=np.nan) if missing else path
-            pieces += [struct.pack("<I", len(path)) * (single != 1), full.tobytes()]
+            pieces += [b"" if single == POINT_CODE else struct.pack("<I", len(path)), full.tobytes()]
     return b"".join(pieces)
 
 
@@ -130,7 +133,7 @@ def _decode_path(blob: bytes, at: int, count: int, dimensions: int, measures: bo
     width = (2, 3, 3, 4)[dimensions]
     path = np.frombuffer(blob, "<f8", count * width, at).reshape(count, width)
     # GeoJSON has no place for M without Z.
-    shown = path[:, : 2 if dimensions == 2 else 3 + measures]
+    shown = path[:, : 2 if dimensions == 2 else 4 if measures else 3]
     positions = shown.tolist()
     if np.isnan(shown).any():
         positions = [position[: np.append(np.isnan(position), True).argmax()] for position in positions]

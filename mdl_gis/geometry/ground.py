@@ -13,8 +13,13 @@ from ..options import LENGTHS, Distance, Options
 from ..runtime.compiler import inlined
 
 _ROWS = 3600
+#: Global rasters overshoot the pole by a pixel. Beyond this, the coordinates are not lon/lat at all.
+_PAST_POLE = 1.02
 #: A plain length in lon/lat is absurd from this many degrees on, if it also passes this share of the layer's extent.
 _ABSURD_DEGREES, _ABSURD_SHARE = 0.5, 0.25
+#: Values that differ by less than this share are equal. A change of units moves them by far less, so it cannot break
+#: a tie. For the same reason, limits are numbers that no drawn or pixel coordinate ties with, such as 0.2003.
+TIE = 1e-6
 
 
 class Ground(NamedTuple):
@@ -77,7 +82,7 @@ class Units(NamedTuple):
         shape = crs.ellipsoid
         ground = _ellipsoid(shape.semi_major_metre, shape.semi_minor_metre, axis.unit_conversion_factor)
         # GeoJSON without a CRS is labelled lon/lat whatever it holds. World grids overhang the pole by half a cell.
-        if len(xy) and max(xy[:, 1].max(), -xy[:, 1].min()) > ground.pole * 1.02:
+        if len(xy) and max(xy[:, 1].max(), -xy[:, 1].min()) > ground.pole * _PAST_POLE:
             return cls(PLANE, "units", math.nan)
         return cls(ground, "m", 1.0)
 

@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import GeometryError, MdlError
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
-from .wkb import Wkb
+from .wkb import CIRCULAR_CODE, COLLECTION_CODE, HEADER_BYTES, LINE_CODE, POINT_CODE, POLYGON_CODE, TRIANGLE_CODE, Wkb
 
 POINT, LINE, SHELL, HOLE = range(4)
 HAS_Z, HAS_M = 1, 2
@@ -75,7 +75,7 @@ def values_at(paths: Paths, path: np.ndarray, vertex: np.ndarray, flag: int) -> 
 
 
 @inlined
-def _integer(data: np.ndarray, at: int) -> int:
+def integer_at(data: np.ndarray, at: int) -> int:
     return data[at] + data[at + 1] * 256 + data[at + 2] * 65536 + data[at + 3] * 16777216
 
 
@@ -86,29 +86,32 @@ def _read_feature(
     """Step through one feature, and copy it if `paths` has room. Members follow their collection's header."""
     state = _PLAIN
     while at < end:
-        if at + 9 > end or data[at] != 1:
+        if at + HEADER_BYTES + 4 > end or data[at] != 1:
             return _DAMAGED, path, vertex
-        code = _integer(data, at + 1)
+        code = integer_at(data, at + 1)
+        # Z and M are in the thousands, or in the two highest bits as PostGIS writes them.
         dimensions = (code & 0xFFFF) // 1000 | (code >> 31 & 1) | (code >> 29 & 2)
         shape = (code & 0xFFFF) % 1000
-        at += 5
-        if shape < 1 or shape > 17 or dimensions > 3 or code & 0x3FFF0000:
+        at += HEADER_BYTES
+        if shape < POINT_CODE or shape > TRIANGLE_CODE or dimensions > 3 or code & 0x3FFF0000:
             return _DAMAGED, path, vertex
-        if shape > 7 and state == _PLAIN:
+        if shape > COLLECTION_CODE and state == _PLAIN:
             state = _CURVED
-        runs, kind = 1, POINT if shape == 1 else LINE
-        if shape != 1 and shape != 2 and shape != 8:
-            runs, kind = _integer(data, at) if shape == 3 or shape == 17 else 0, SHELL
+        runs, kind = 1, POINT if shape == POINT_CODE else LINE
+        if shape not in (POINT_CODE, LINE_CODE, CIRCULAR_CODE):
+            runs, kind = integer_at(data, at) if shape in (POLYGON_CODE, TRIANGLE_CODE) else 0, SHELL
             at += 4
         width = width_of(dimensions)
         for _ in range(runs):
             count = 1
-            if shape != 1:
-                count = _integer(data, at) if at + 4 <= end else end
+            if shape != POINT_CODE:
+                count = integer_at(data, at) if at + 4 <= end else end
                 at += 4
             if at + count * width > end:
                 return _DAMAGED, path, vertex
-            if count and not (shape == 1 and math.isnan(paths.doubles[at]) and math.isnan(paths.doubles[at + 8])):
+            if count and not (
+                shape == POINT_CODE and math.isnan(paths.doubles[at]) and math.isnan(paths.doubles[at + 8])
+            ):
                 if len(paths.kind):
                     paths.offsets[path + 1], paths.at[path], paths.feature[path] = vertex + count, at, feature
                     paths.kind[path], paths.dimensions[path] = kind, dimensions

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from ..engine.outcome import Outcome
 
 #: Known by name, since any other list could have as many items as the line has points by chance.
 NAMES = ("coordTimes", "coordinateProperties", "heartRates", "times", "timestamps")
@@ -34,11 +31,11 @@ def followed(values: Any, sources: Sources) -> Any:
     return _path_by_path(values, iter(sources))
 
 
-def with_points_followed(features: Sequence[Any], outcome: Outcome) -> list[Any]:
+def with_points_followed(features: Sequence[Any], changed: np.ndarray, sources: Callable[[int], Sources]) -> list[Any]:
     results = list(features)
-    for row in np.flatnonzero(outcome.changed).tolist():
+    for row in np.flatnonzero(changed).tolist():
         properties = results[row].get("properties")
         if isinstance(properties, Mapping) and (names := [name for name in NAMES if name in properties]):
-            news = {name: followed(properties[name], outcome.sources(row)) for name in names}
+            news = {name: followed(properties[name], sources(row)) for name in names}
             results[row] = {**results[row], "properties": {**properties, **news}}
     return results

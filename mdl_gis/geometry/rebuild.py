@@ -21,6 +21,15 @@ class Vertices(NamedTuple):
     #: The row of `xy` that says where the vertex stands.
     row: np.ndarray
     xy: np.ndarray
+    #: For each row, the point at which a vertex that was put into an edge takes that edge's Z and M.
+    anchors: np.ndarray
+
+    def without(self, paths: np.ndarray) -> Vertices:
+        """With no vertex in the flagged paths."""
+        counts = np.diff(self.offsets)
+        stay = ~paths.repeat(counts)
+        offsets = np.append(0, np.where(paths, 0, counts).cumsum())
+        return self._replace(offsets=offsets, origin=self.origin[stay], row=self.row[stay])
 
 
 @inner
@@ -47,7 +56,7 @@ def _write_path(paths: Paths, chosen: Vertices, path: int, out: np.ndarray, at: 
         origin, row = chosen.origin[i], chosen.row[i]
         x, y = chosen.xy[row, 0], chosen.xy[row, 1]
         if origin < 0:
-            _interpolate(paths, path, ~origin, x, y, out, at)
+            _interpolate(paths, path, ~origin, chosen.anchors[row, 0], chosen.anchors[row, 1], out, at)
             changed = True
         else:
             if x == paths.xy[origin, 0] and y == paths.xy[origin, 1]:

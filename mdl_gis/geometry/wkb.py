@@ -8,6 +8,10 @@ from typing import Any
 
 import numpy as np
 
+#: A geometry starts with its byte order and its type's code, whose thousands say whether it has Z and M.
+HEADER_BYTES = 5
+POINT_CODE, LINE_CODE, POLYGON_CODE, COLLECTION_CODE, CIRCULAR_CODE, TRIANGLE_CODE = 1, 2, 3, 7, 8, 17
+
 
 @dataclass(frozen=True)
 class Wkb:
@@ -37,6 +41,12 @@ class Wkb:
         """A run of features, sharing this buffer."""
         offsets = self.offsets[start : stop + 1]
         return Wkb(self.data[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def take(self, rows: np.ndarray) -> Wkb:
+        """The features that `rows` flags."""
+        sizes = np.diff(self.offsets)
+        data = self.data[self.offsets[0] : self.offsets[-1]][rows.repeat(sizes)]
+        return Wkb(data, np.append(0, sizes[rows].cumsum()))
 
     def to_list(self, rows: Any = slice(None)) -> list[bytes | None]:
         data = self.data.tobytes()

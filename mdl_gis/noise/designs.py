@@ -11,14 +11,15 @@ import math
 import numpy as np
 
 from ..geometry.ground import scale_at
+from ..geometry.spans import Lines
 from ..runtime.compiler import inlined, kernel
 from ..runtime.workers import Workers
-from ..search.spans import Goal
+from .pixels import CORNER
 
-#: The sine up to which two legs are parallel, and the sine from which a turn is a corner.
-_PARALLEL, _CORNER = 0.0349, 0.43
+#: The sine up to which two legs are parallel: two degrees, for walls that were drawn by hand.
+_PARALLEL = 0.0349
 #: A leg that is this much shorter than both its neighbours is a kink, which the description length may drop.
-_KINK = 20.3
+_KINK, _NO_KINK = 20.3, 1e9
 
 
 @inlined
@@ -27,23 +28,23 @@ def _sine(ax: float, ay: float, bx: float, by: float) -> float:
 
 
 @kernel
-def _mark(goal: Goal, fewest: int, kink: float, out: np.ndarray, start: int, stop: int) -> None:
+def _mark(lines: Lines, pixels: np.ndarray, fewest: int, kink: float, out: np.ndarray, start: int, stop: int) -> None:
     """Legs a, b and c follow one another, and b runs from slot `i` to `j`. `fewest` steps in a row are a design."""
-    xy, lattice = goal.xy, len(goal.pixels) > 0
+    xy, lattice = lines.xy, len(pixels) > 0
     for arc in range(start, stop):
-        before = i = j = k = goal.offsets[arc]
-        last, run = goal.offsets[arc + 1] - 1, 0
+        before = i = j = k = lines.offsets[arc]
+        last, run = lines.offsets[arc + 1] - 1, 0
         ax = ay = bx = by = 0.0
         while k < last:
-            (kx, ky), cx, cy = scale_at(goal.ground, xy[k, 1]), 0.0, 0.0
+            (kx, ky), cx, cy = scale_at(lines.ground, xy[k, 1]), 0.0, 0.0
             while k < last:
                 dx, dy = (xy[k + 1, 0] - xy[k, 0]) * kx, (xy[k + 1, 1] - xy[k, 1]) * ky
                 along = cx * dx + cy * dy
                 if abs(cx * dy - cy * dx) > _PARALLEL * along:
                     break
                 k, cx, cy = k + 1, cx + dx, cy + dy
-            step = abs(ax * cy - ay * cx) < _PARALLEL * abs(ax * cx + ay * cy) and not (lattice and goal.pixels[i] > 0)
-            if step and _sine(bx, by, cx, cy) > _CORNER:
+            step = abs(ax * cy - ay * cx) < _PARALLEL * abs(ax * cx + ay * cy) and not (lattice and pixels[i] > 0)
+            if step and _sine(bx, by, cx, cy) > CORNER:
                 b, a, c = bx * bx + by * by, ax * ax + ay * ay, cx * cx + cy * cy
                 run = run + 1 if b * kink * kink > min(a, c) else 0
             else:
@@ -54,8 +55,8 @@ def _mark(goal: Goal, fewest: int, kink: float, out: np.ndarray, start: int, sto
             before, i, j, ax, ay, bx, by = i, j, k, bx, by, cx, cy
 
 
-def drawn_steps(goal: Goal, every: bool, workers: Workers) -> np.ndarray:
+def drawn_steps(lines: Lines, pixels: np.ndarray, every: bool, workers: Workers) -> np.ndarray:
     """The slots at the corners of steps that lie on no lattice. With `every`, also single steps and kinks."""
-    corners = np.zeros(len(goal.xy), bool)
-    workers.run(_mark, goal.offsets, goal, *((1, 1e9) if every else (2, _KINK)), corners)
+    corners = np.zeros(len(lines.xy), bool)
+    workers.run(_mark, lines.offsets, lines, pixels, *((1, _NO_KINK) if every else (2, _KINK)), corners)
     return corners

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.ground import Ground, scale_at
+from ..geometry.ground import TIE, Ground, scale_at
 from ..geometry.paths import Paths
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
@@ -33,7 +33,19 @@ _SURE_STEPS, _SURE_SHARE = 4 * _FEWEST_STEPS, 0.02
 #: The cosine beyond which legs of one length are hexagons or a zigzag, and not a sheared raster's diagonal.
 _OBLIQUE = 0.3
 _MOST_KNOWN = 8
-_PARALLEL = 0.025
+#: The sine up to which two legs are parallel, as reprojection leaves them, and the sine of a corner: 25 degrees, which
+#: is under the sharpest that a sheared pixel has.
+_PARALLEL, CORNER = 0.025, 0.43
+#: A leg may miss its whole number of pixels by this many for rounded coordinates, and by this share for drift.
+_ROUNDING, _DRIFT = 0.0403, 0.0121
+#: The slope up to which a leg of a traced contour lies along an axis or a diagonal.
+_ON_COMPASS = 1e-3
+#: Two lattices whose pixel vectors differ by less than this share are one.
+_SAME_LATTICE = 0.02
+#: So many bits for a misfit that a staircase cannot borrow a lattice unless every leg fits.
+_NO_MISFIT = 1e4
+#: A leg of more pixels than this still fits an integer.
+_MOST_STEPS = 1e9
 #: The most that a pixel's sides may differ: a square of degrees at 85° of latitude.
 _LONGEST_PIXEL = 12.3
 _DX, _DY, _START = range(3)
@@ -68,13 +80,13 @@ def _in_pixels(lattice: Lattice, dx: float, dy: float) -> tuple[float, float]:
 @inlined
 def _leeway(steps: float) -> float:
     """How far a leg may miss its whole number of pixels: rounded coordinates, and drift."""
-    return 0.0403 + 0.0121 * steps
+    return _ROUNDING + _DRIFT * steps
 
 
 @inlined
 def _whole_steps(a: float, b: float) -> float:
     """The leg's whole number of steps along an axis or a diagonal, or 0."""
-    steps = float(math.floor(min(max(a, b), 1e9) + 0.5))
+    steps = float(math.floor(min(max(a, b), _MOST_STEPS) + 0.5))
     miss = max(abs(max(a, b) - steps), min(min(a, b), abs(a - b)))
     return steps if miss <= _leeway(steps) else 0.0
 
@@ -104,7 +116,7 @@ def _pixel_of(legs: np.ndarray, count: int, first: int) -> tuple[float, float, b
     x, y, total, varied = 0.0, 0.0, 0.0, False
     for leg in range(first, count - 1, 2):
         ratio = (legs[leg, _DX] * ux + legs[leg, _DY] * uy) / least
-        steps = float(math.floor(min(abs(ratio), 1e9) + 0.5))
+        steps = float(math.floor(min(abs(ratio), _MOST_STEPS) + 0.5))
         varied |= steps > 1.0
         if steps <= 4.0 and abs(abs(ratio) - steps) <= _leeway(steps):
             sign = 1.0 if ratio > 0.0 else -1.0
@@ -142,7 +154,7 @@ def _estimate(legs: np.ndarray, count: int, alternating: bool) -> tuple[Lattice,
         elif parts > 1 and most > count:
             continue
         saved = _saving(legs, count, lattice, MISFIT_BITS) - cost
-        if saved > most + 1e-6:
+        if saved > most + TIE:
             best, most = lattice, saved
     return best, most
 
@@ -178,8 +190,8 @@ def _judge(xy: np.ndarray, routes: Routes, s: _Scan, path: int, count: int, alte
         group, saved = s.group[path] if len(s.group) else 1, -1.0
         for row in range(s.known_start[group], s.known_start[group + 1]):
             candidate = s.known[row, 0], s.known[row, 1], s.known[row, 2], s.known[row, 3]
-            bits = _saving(legs, count, candidate, 1e4)
-            if bits > saved + 1e-6:
+            bits = _saving(legs, count, candidate, _NO_MISFIT)
+            if bits > saved + TIE:
                 lattice, saved = candidate, bits
         if saved < 0.0 or not (s.sure[group] or _steps(legs, count, lattice) >= _FEWEST_STEPS):
             return found
@@ -218,7 +230,7 @@ def _aligned(ax: float, ay: float, bx: float, by: float, sine: float) -> bool:
 def _on_compass(dx: float, dy: float) -> bool:
     """Along an axis or a diagonal, as the steps of a traced contour are."""
     dx, dy = abs(dx), abs(dy)
-    return min(min(dx, dy), abs(dx - dy)) <= 1e-3 * max(dx, dy)
+    return min(min(dx, dy), abs(dx - dy)) <= _ON_COMPASS * max(dx, dy)
 
 
 @kernel
@@ -240,7 +252,7 @@ def _scan(xy: np.ndarray, routes: Routes, s: _Scan, start: int, stop: int) -> in
                 j, dx, dy = j + 1, dx + ex, dy + ey
             real = dx * dx + dy * dy > 1e-120
             still_alternating, still_compass = alternating and real, compass and real and _on_compass(dx, dy)
-            if count and _aligned(legs[count - 1, _DX], legs[count - 1, _DY], dx, dy, 0.43):
+            if count and _aligned(legs[count - 1, _DX], legs[count - 1, _DY], dx, dy, CORNER):
                 still_alternating = False
             if count > 1 and not _aligned(legs[count - 2, _DX], legs[count - 2, _DY], dx, dy, _PARALLEL):
                 still_alternating = False
@@ -256,7 +268,7 @@ def _scan(xy: np.ndarray, routes: Routes, s: _Scan, start: int, stop: int) -> in
             elif not real:
                 i, count = j, 0
             else:  # The last leg may also be the first of the next staircase.
-                turned = count > 0 and not _aligned(legs[count - 1, _DX], legs[count - 1, _DY], dx, dy, 0.43)
+                turned = count > 0 and not _aligned(legs[count - 1, _DX], legs[count - 1, _DY], dx, dy, CORNER)
                 for column in range(3):
                     legs[0, column], legs[1, column] = legs[count - 1 if turned else count, column], legs[count, column]
                 i, count = j, 2 if turned else 1
@@ -305,7 +317,7 @@ def largest_pixels(arcs: Arcs, pixels: np.ndarray, ground: Ground, workers: Work
 def _commonest(found: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The best few different lattices of each of `count` groups, and the row at which each group starts."""
     u, v = found[:, 0] + 1j * found[:, 1], found[:, 2] + 1j * found[:, 3]
-    swap = abs(u.real) * abs(v) < abs(v.real) * abs(u) * (1 - 1e-6)
+    swap = abs(u.real) * abs(v) < abs(v.real) * abs(u) * (1 - TIE)
     u, v = np.where(swap, v, u), np.where(swap, u, v)
     u, v = np.where(u.real < 0, -u, u), np.where(v.imag < 0, -v, v)
     rows = np.lexsort((v.real, v.imag, u.imag, u.real, -found[:, _SAVED].round(4), groups))
@@ -314,7 +326,7 @@ def _commonest(found: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.nd
         leads = np.diff(groups[rows], prepend=-1) != 0
         chosen.append(rows[leads])
         lead = chosen[-1][leads.cumsum() - 1]
-        rows = rows[abs(u[rows] / u[lead] - 1) + abs(v[rows] / v[lead] - 1) > 0.02]
+        rows = rows[abs(u[rows] / u[lead] - 1) + abs(v[rows] / v[lead] - 1) > _SAME_LATTICE]
     rows = np.concatenate(chosen)
     rows = rows[groups[rows].argsort(kind="stable")]
     known = np.column_stack([u[rows].real, u[rows].imag, v[rows].real, v[rows].imag])

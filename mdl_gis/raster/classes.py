@@ -12,7 +12,8 @@ from ..geometry.wkb import Wkb
 from ..options import Options
 
 if TYPE_CHECKING:
-    from ..engine.pipeline import Outcome
+    from ..engine.outcome import Outcome
+    from ..engine.source import Hints
 
 #: Two Sentinel-2 tiles. The raster and all its polygons are held in memory.
 MAX_PIXELS = 250_000_000
@@ -41,7 +42,12 @@ class Grid(NamedTuple):
         corners = (0, 0), (columns, 0), (columns, rows), (0, rows)
         return cls((ux, uy, vx, vy), shapely.Polygon([(x + i * ux + j * vx, y + i * uy + j * vy) for i, j in corners]))
 
-    def left_by(self, xy: np.ndarray, to: np.ndarray, _: np.ndarray) -> np.ndarray:
+    def hints(self) -> Hints:
+        from ..engine.source import Hints
+
+        return Hints(pixel=self.pixel, fence=self._left_by)
+
+    def _left_by(self, xy: np.ndarray, to: np.ndarray, _: np.ndarray) -> np.ndarray:
         """The vertices that would leave the raster, were they moved from `xy` to `to`."""
         import shapely
 
@@ -114,7 +120,7 @@ def simplify_classes(wkb: Wkb, grid: Grid, given: Mapping[str, Any], columns: An
     """Simplify a polygonizer's untouched output on the raster's own grid."""
     from ..engine.pipeline import simplify_wkb
 
-    return simplify_wkb(wkb, class_options(given, columns), grid=grid)
+    return simplify_wkb(wkb, class_options(given, columns), grid.hints())
 
 
 def pixel_areas(wkb: Wkb, grid: Grid) -> np.ndarray:

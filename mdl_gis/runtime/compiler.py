@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import logging
 import math
 import os
@@ -19,6 +20,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record", bound=type)
 
 COMPILED = False
 if not os.environ.get("MDL_GIS_NO_NUMBA"):
@@ -29,8 +31,12 @@ if not os.environ.get("MDL_GIS_NO_NUMBA"):
 
         COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
+#: Masking an index with this tells the compiler that it does not count from the end.
+AS_INDEX = 0x7FFFFFFF
+
 _SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED: Any = {"forceinline": True, **_SETTINGS}
+_METHODS: set[str] = set()
 
 
 @functools.cache
@@ -76,6 +82,26 @@ def inner(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """An inner function so hot that the call itself would show."""
     return numba.extending.register_jitable(**_INLINED)(function) if COMPILED else function
+
+
+def record(kind: Record) -> Record:
+    """A NamedTuple whose methods kernels can call. A kernel is compiled anew for each kind that it is given."""
+    for name, member in vars(kind).items():
+        if COMPILED and inspect.isfunction(member) and not name.startswith("_") and name not in _METHODS:
+            _METHODS.add(name)
+            _let_kernels_call(member)
+    return kind
+
+
+def _let_kernels_call(method: Callable[..., Any]) -> None:
+    """Numba takes one overload for each name, so all methods of one name must have the same parameters."""
+
+    @functools.wraps(method)
+    def of_own_kind(self: Any, *_: Any) -> Any:
+        return getattr(self.instance_class, method.__name__, None)
+
+    settings: Any = {"jit_options": _INLINED, "strict": False}
+    numba.extending.overload_method(numba.types.BaseNamedTuple, method.__name__, **settings)(of_own_kind)
 
 
 def frexp(x: float) -> tuple[float, int]:

@@ -17,6 +17,12 @@ from .compiler import COMPILED
 SMALLEST_CHUNK, LARGEST_CHUNK = (4096, 262144) if COMPILED else (512, 512)
 
 
+class Stage:
+    """The share of a typical run's time that has passed at the end of each step."""
+
+    READ, CONNECT, NOISE, SEARCH, GUARD, SHAPE = 0.1, 0.4, 0.45, 0.7, 0.85, 0.97
+
+
 class Workers:
     """A context that owns the threads and the progress report. No result depends on where chunks are cut."""
 

@@ -15,14 +15,27 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.arrays import owners_of
 from ..geometry.ground import edge_lengths, scales
+from ..geometry.spans import Lines, cut_spans, spans_between
 from ..runtime.workers import Workers
-from ..topology.arcs import owners_of
+from .fewest import fewest
 from .gains import best_splits
+from .objectives import at_price
 from .shortest import search
-from .spans import COUNT, Goal, cut_spans, spans_between
 
-_SAMPLE_SLOTS = 12_000
+#: The sample has this many slots, and enough to keep this many, so that its count is good to a few per cent.
+_SAMPLE_SLOTS, _SAMPLE_KEPT = 12_000, 700
+#: The same for each of its stretches, so that their fixed ends hardly count.
+_STRETCH_SLOTS, _STRETCH_KEPT = 128, 32
+#: A price is right if it keeps the wanted share of the sample to within this, which is the sample's own error.
+_CLOSE_ENOUGH = 0.05
+#: A typical border's squared error over the cube of its segments' length. It only starts the search for a price.
+_USUAL_ERROR = 0.002
+#: A price stays above 0, and changes by at most this factor at a time.
+LEAST_PRICE, MOST_RAISE = 1e-200, 1e3
+#: Topping up stops when even this share of the room cannot be spent, as the guard would need the rest.
+_LEAST_BOLDNESS = 0.05
 #: The share of the free budget that the search aims at, and the share that may stay unspent.
 _AIM, _SLACK = 0.97, 0.001
 #: Vertices go with about the cube root of one over the price: between a smooth curve's fifth and noise's first.
@@ -60,57 +73,57 @@ class Budget(NamedTuple):
         return cls(target, int(_RESERVE * max(target - masked, 0)), (_VISIBLE * math.sqrt(squared)) ** 3)
 
 
-def squared_size(goal: Goal, own: np.ndarray) -> float:
+def squared_size(lines: Lines, own: np.ndarray) -> float:
     """The map's size, squared: the sum over the boxes of the `own` arcs, so that empty space does not count."""
-    low, high = (extreme.reduceat(goal.xy, goal.offsets[:-1])[own] for extreme in (np.minimum, np.maximum))
-    return float((((high - low) * scales(goal.ground, (low[:, 1] + high[:, 1]) / 2)) ** 2).sum())
+    low, high = (extreme.reduceat(lines.xy, lines.offsets[:-1])[own] for extreme in (np.minimum, np.maximum))
+    return float((((high - low) * scales(lines.ground, (low[:, 1] + high[:, 1]) / 2)) ** 2).sum())
 
 
 def first_price(step: float | np.ndarray) -> float | np.ndarray:
     """A guess at the price that keeps a vertex for each `step` of length."""
-    return 0.002 * step**3 + 1e-200
+    return _USUAL_ERROR * step**3 + LEAST_PRICE
 
 
-def _sample(goal: Goal, spans: np.ndarray, share: float) -> np.ndarray:
+def _sample(lines: Lines, spans: np.ndarray, share: float) -> np.ndarray:
     """Stretches spread evenly over the map, picked by position so that the order of the features is irrelevant."""
-    stride = int((spans[:, 1] - spans[:, 0]).sum()) // max(_SAMPLE_SLOTS, int(700 / share))
+    stride = int((spans[:, 1] - spans[:, 0]).sum()) // max(_SAMPLE_SLOTS, int(_SAMPLE_KEPT / share))
     if stride < 2:
         return spans
-    spans = cut_spans(spans, max(128, int(32 / share)))[0]
-    second = goal.xy[spans[:, 0] + 1]
+    spans = cut_spans(spans, max(_STRETCH_SLOTS, int(_STRETCH_KEPT / share)))[0]
+    second = lines.xy[spans[:, 0] + 1]
     return spans[np.sort(np.lexsort((second[:, 1], second[:, 0]))[stride // 2 :: stride])]
 
 
 class _Trial:
     """The share of the free vertices that a price keeps, measured on a sample."""
 
-    def __init__(self, goal: Goal, fixed: np.ndarray, weight: np.ndarray, share: float, workers: Workers) -> None:
-        spans = _sample(goal, spans_between(fixed.nonzero()[0]), share)
+    def __init__(self, lines: Lines, fixed: np.ndarray, weight: np.ndarray, share: float, workers: Workers) -> None:
+        spans = _sample(lines, spans_between(fixed.nonzero()[0]), share)
         lengths = spans[:, 1] - spans[:, 0] + 1
         offsets = np.append(0, lengths.cumsum())
         slots = np.arange(offsets[-1]) + (spans[:, 0] - offsets[:-1]).repeat(lengths)
-        bound = goal.bound[owners_of(goal.offsets, spans[:, 0])] if len(goal.bound) else goal.bound
-        self._goal = goal._replace(offsets=offsets, xy=goal.xy.take(slots, axis=0), bound=bound)
+        bound = lines.bound[owners_of(lines.offsets, spans[:, 0])] if len(lines.bound) else lines.bound
+        self._lines = lines._replace(offsets=offsets, xy=lines.xy.take(slots, axis=0), bound=bound)
         self._ends = np.zeros(len(slots), bool)
         self._ends[offsets[:-1]] = self._ends[offsets[1:] - 1] = True
         self._weight, self._workers = weight[slots] * ~self._ends, workers
-        step = float(np.median(edge_lengths(self._goal.xy, goal.ground)[~self._ends]))
+        step = float(np.median(edge_lengths(self._lines.xy, lines.ground)[~self._ends]))
         #: A first guess at the price for `share`.
         self.price = float(first_price(step / share))
 
     def share_at(self, price: float) -> float:
-        kept = self._weight[search(self._goal._replace(price=price), self._ends, self._workers)].sum()
+        kept = self._weight[search(self._lines, at_price(price), self._ends, self._workers)].sum()
         return (kept + 0.1) / (self._weight.sum() + 0.1)
 
 
 def demand_curve(
-    goal: Goal, fixed: np.ndarray, weight: np.ndarray, share: float, workers: Workers
+    lines: Lines, fixed: np.ndarray, weight: np.ndarray, share: float, workers: Workers
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rising prices on both sides of the one for `share`, and about how many vertices each keeps."""
     nodes, free = weight[fixed].sum(), weight[~fixed].sum()
     if not free:
         return np.ones(1), np.array([nodes])
-    trial = _Trial(goal, fixed, weight, share, workers)
+    trial = _Trial(lines, fixed, weight, share, workers)
     prices = trial.price * 10.0 ** np.array([-8, -5, -3, -2, -1, 0, 1, 2, 3, 5, 8])
     shares = [1.0, *(trial.share_at(price) for price in prices[1:])]
     return prices, nodes + free * np.array(shares)
@@ -126,23 +139,23 @@ def _price(trial: _Trial, share: float) -> float:
         if previous and (excess - previous[1]) * (price - previous[0]) < 0:
             exponent = min(max(math.log(price / previous[0]) / math.log(previous[1] / excess), 1.0), 16.0)
         previous = price, excess
-        price *= min(max(excess**exponent, 1e-3), 1e3)
+        price *= min(max(excess**exponent, 1 / MOST_RAISE), MOST_RAISE)
         if not low < price < high:
             price = math.sqrt(low * high) if low and high < math.inf else previous[0]
-        if abs(excess - 1) < 0.05:
+        if abs(excess - 1) < _CLOSE_ENOUGH:
             break
     return price
 
 
 def top_up(
-    goal: Goal, keep: np.ndarray, weight: np.ndarray, target: int, settle: Callable[..., None], workers: Workers
+    lines: Lines, keep: np.ndarray, weight: np.ndarray, target: int, settle: Callable[..., None], workers: Workers
 ) -> np.ndarray:
     boldness, count = 1.0, weight[keep].sum()
     for _ in range(40):
         room = target - count
-        if room <= _SLACK * target or boldness < 0.05:
+        if room <= _SLACK * target or boldness < _LEAST_BOLDNESS:
             break
-        slot, gain, *_ = best_splits(goal, spans_between(keep.nonzero()[0]), workers)
+        slot, gain, *_ = best_splits(lines, spans_between(keep.nonzero()[0]), workers)
         affordable = np.flatnonzero(weight[slot] <= room * boldness)
         if not len(affordable):
             break
@@ -151,7 +164,7 @@ def top_up(
         level = (gain / max(gain.max(), 1e-300)).astype(np.float32)
         rank = len(level) - min(max(len(level) // 3, 1), int(room))
         best = np.flatnonzero(level >= np.partition(level, rank)[rank])
-        slot = slot[best[np.lexsort((goal.xy[slot[best], 1], goal.xy[slot[best], 0], -level[best]))]]
+        slot = slot[best[np.lexsort((lines.xy[slot[best], 1], lines.xy[slot[best], 0], -level[best]))]]
         trial = keep.copy()
         trial[slot[weight[slot].cumsum() <= room * boldness]] = True
         settle(trial)
@@ -162,17 +175,17 @@ def top_up(
     return keep
 
 
-def least(goal: Goal, fixed: np.ndarray, workers: Workers) -> np.ndarray:
+def least(lines: Lines, fixed: np.ndarray, workers: Workers) -> np.ndarray:
     """What nodes and the bound need, whatever the budget. No search makes a loop one segment, so each has a vertex."""
-    if len(goal.bound):
-        return search(goal._replace(kind=COUNT), fixed, workers)
+    if len(lines.bound):
+        return fewest(lines, fixed, workers)
     keep, spans = fixed.copy(), spans_between(fixed.nonzero()[0])
-    keep[best_splits(goal, spans[(goal.xy[spans[:, 0]] == goal.xy[spans[:, 1]]).all(axis=1)], workers).slot] = True
+    keep[best_splits(lines, spans[(lines.xy[spans[:, 0]] == lines.xy[spans[:, 1]]).all(axis=1)], workers).slot] = True
     return keep
 
 
 def spend(
-    goal: Goal,
+    lines: Lines,
     fixed: np.ndarray,
     weight: np.ndarray,
     budget: Budget,
@@ -183,18 +196,18 @@ def spend(
 
     `mend` restores, in place, what a selection needs besides.
     """
-    (target, reserve, visible), bare = budget, least(goal, fixed, workers)
+    (target, reserve, visible), bare = budget, least(lines, fixed, workers)
     nodes, needed, total = (int(weight[slots].sum()) for slots in (fixed, bare, slice(None)))
 
     def price_for(reserve: int) -> float:
         share = min(_AIM * (max(target, needed + reserve) - nodes) / (total - nodes), _AIM)
-        price = _price(_Trial(goal, fixed, weight, share, workers), share)
+        price = _price(_Trial(lines, fixed, weight, share, workers), share)
         return max(price, visible) if target - needed < reserve else price
 
     reserve = max(reserve, int(_LEAST_RESERVE * needed)) if visible and needed > target else reserve
     price = price_for(reserve) if max(target - needed, reserve) > 0 and total > needed else 0.0
     for attempt in range(8 if price else 0):
-        keep = search(goal._replace(price=price), fixed, workers)
+        keep = search(lines, at_price(price), fixed, workers)
         chosen = int(weight[keep].sum()) - needed
         mend(keep)
         count = int(weight[keep].sum())
@@ -210,7 +223,7 @@ def spend(
         if max(room, reserve) <= 0:
             break
         if chosen > max(room, reserve):
-            price *= min((chosen / (_AIM * max(room, reserve))) ** (_EXPONENT + 1), 1e3)
+            price *= min((chosen / (_AIM * max(room, reserve))) ** (_EXPONENT + 1), MOST_RAISE)
         price = max(price, visible) if room < reserve else price
     mend(bare)
     count = int(weight[bare].sum())

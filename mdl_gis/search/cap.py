@@ -6,34 +6,37 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..geometry.arrays import owners, runs_of
 from ..geometry.ground import edge_lengths
+from ..geometry.spans import Lines, spans_between
 from ..runtime.workers import Workers
-from ..topology.arcs import owners, runs_of
-from .budget import first_price, least
+from .budget import LEAST_PRICE, MOST_RAISE, first_price, least
 from .gains import best_splits, within_room
+from .objectives import Price
 from .shortest import search
-from .spans import Goal, spans_between
 
 _RAISES, _TOP_UPS = 12, 12
+#: A price rises by at least this factor, and faster with each try, so that the last few vertices do not take long.
+_LEAST_RAISE, _HASTE = 1.1, 1.15
 
 
 class Cap:
-    def __init__(self, goal: Goal, arc: np.ndarray, feature: np.ndarray, paths: np.ndarray, most: int) -> None:
+    def __init__(self, lines: Lines, arc: np.ndarray, feature: np.ndarray, paths: np.ndarray, most: int) -> None:
         """Each `arc` is used once by its `feature`, and `paths` counts each feature's paths."""
-        self._goal, self._arc, self._feature, self._paths, self._most = goal, arc, feature, paths, most
-        self._arc_of_slot = owners(goal.offsets)
+        self._lines, self._arc, self._feature, self._paths, self._most = lines, arc, feature, paths, most
+        self._arc_of_slot = owners(lines.offsets)
 
     def _total(self, of_arcs: np.ndarray) -> np.ndarray:
         return np.bincount(self._feature, of_arcs[self._arc], len(self._paths))
 
     def counts(self, keep: np.ndarray) -> np.ndarray:
         # An arc of one slot stands for an edge of no length.
-        edges = np.maximum(np.add.reduceat(keep, self._goal.offsets[:-1], dtype=np.int64) - 1, 1)
+        edges = np.maximum(np.add.reduceat(keep, self._lines.offsets[:-1], dtype=np.int64) - 1, 1)
         return self._total(edges) + self._paths
 
     def _highest(self, of_features: np.ndarray) -> np.ndarray:
         """For each arc, the highest value among its features."""
-        of_arcs = np.zeros(len(self._goal.offsets) - 1)
+        of_arcs = np.zeros(len(self._lines.offsets) - 1)
         np.maximum.at(of_arcs, self._arc, of_features[self._feature])
         return of_arcs
 
@@ -42,10 +45,10 @@ class Cap:
 
     def apply(self, wanted: np.ndarray, fixed: np.ndarray, settle: Callable[..., None], workers: Workers) -> np.ndarray:
         """Thin the selection `wanted`. A feature stays above the cap only for nodes, topology or a bound."""
-        goal, keep, capped = self._goal, wanted.copy(), self.counts(wanted) > self._most
-        lengths = edge_lengths(goal.xy, goal.ground)
-        lengths[goal.offsets[1:] - 1] = 0.0
-        lengths = np.add.reduceat(lengths, goal.offsets[:-1])
+        lines, keep, capped = self._lines, wanted.copy(), self.counts(wanted) > self._most
+        lengths = edge_lengths(lines.xy, lines.ground)
+        lengths[lines.offsets[1:] - 1] = 0.0
+        lengths = np.add.reduceat(lengths, lines.offsets[:-1])
         # From below, because a price that is too high loses what a greedy top-up cannot find again.
         prices = np.asarray(first_price(self._total(lengths) / self._most)) / 1000 * capped
         for attempt in range(_RAISES + 1):
@@ -54,11 +57,13 @@ class Cap:
                 break
             slots = self._slots_of(excess > 1)
             if attempt < _RAISES:
-                prices *= np.where(excess > 1, np.clip(excess**3, 1.1 * 1.15**attempt, 1e3) if attempt else 1, 1)
-                priced = goal._replace(prices=np.maximum(self._highest(prices), 1e-200))
-                keep = search(priced, fixed | (keep & ~slots), workers, np.where(slots, wanted, keep))
+                prices *= np.where(
+                    excess > 1, np.clip(excess**3, _LEAST_RAISE * _HASTE**attempt, MOST_RAISE) if attempt else 1, 1
+                )
+                priced = Price(np.maximum(self._highest(prices), LEAST_PRICE))
+                keep = search(lines, priced, fixed | (keep & ~slots), workers, among=np.where(slots, wanted, keep))
             else:
-                keep = np.where(slots, least(goal, fixed, workers), keep)
+                keep = np.where(slots, least(lines, fixed, workers), keep)
             settle(keep)
         return self._top_up(keep, self._slots_of(capped), settle, workers)
 
@@ -69,7 +74,7 @@ class Cap:
             counts = self.counts(keep)
             room = np.where(full, 0, self._most - counts)
             open_slots = slots & ~self._slots_of(room <= 0)
-            splits = best_splits(self._goal, spans_between(np.flatnonzero(keep | ~open_slots)), workers)
+            splits = best_splits(self._lines, spans_between(np.flatnonzero(keep | ~open_slots)), workers)
             # A row for each split and each feature that would have it. All of them must afford it.
             row, use = runs_of(arc, self._arc_of_slot[splits.slot])
             taken = np.bincount(row, ~within_room(feature[use], splits.gain[row], room), len(splits.slot)) == 0

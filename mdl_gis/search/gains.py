@@ -7,22 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.ground import TIE
+from ..geometry.spans import Lines, over_spans
+from ..noise.exact import Exact
+from ..noise.model import WEIGHT, X, Y, new_span, squared_error
 from ..runtime.compiler import inner, kernel
 from ..runtime.workers import Workers
-from .spans import (
-    BACK,
-    BEST,
-    COUNT,
-    WEIGHT,
-    Goal,
-    X,
-    Y,
-    add_edge,
-    lay_out,
-    over_spans,
-    scale_of,
-    squared_error,
-)
+
+#: An area of less than this share of the chord's square is rounding.
+_NO_AREA = 1e-5
 
 
 class Splits(NamedTuple):
@@ -37,13 +30,13 @@ class Splits(NamedTuple):
 
 
 @inner
-def _swept(goal: Goal, work: np.ndarray, count: int) -> float:
-    kx, ky = scale_of(goal, COUNT, work, count // 2)
-    dx, dy = (work[count, X] - work[0, X]) * kx, (work[count, Y] - work[0, Y]) * ky
+def _swept(noise: Exact, span: np.ndarray, count: int) -> float:
+    kx, ky = noise.scale_near(span, count // 2)
+    dx, dy = (span[count, X] - span[0, X]) * kx, (span[count, Y] - span[0, Y]) * ky
     dx = dx if dx * dx + dy * dy > 0.0 else 1.0
     left = right = along = across = 0.0
     for k in range(1, count + 1):
-        x, y = (work[k, X] - work[0, X]) * kx, (work[k, Y] - work[0, Y]) * ky
+        x, y = (span[k, X] - span[0, X]) * kx, (span[k, Y] - span[0, Y]) * ky
         step, offset = x * dx + y * dy - along, y * dx - x * dy
         height = abs(across) + abs(offset) + 1e-300
         left += step * (max(across, 0.0) + max(offset, 0.0)) ** 2 / height
@@ -53,39 +46,50 @@ def _swept(goal: Goal, work: np.ndarray, count: int) -> float:
 
 
 @inner
-def _errors_from(goal: Goal, work: np.ndarray, anchor: int, step: int, count: int, column: int) -> None:
+def _errors_from(noise: Exact, span: np.ndarray, anchor: int, step: int, count: int, errors: np.ndarray) -> None:
     """The squared error of the shortcut from `anchor` to each other row."""
-    kx, ky = scale_of(goal, COUNT, work, 0)
-    sxx = sxy = syy = px = py = 0.0
+    (kx, ky), sums, px, py = noise.scale_near(span, 0), (0.0, 0.0, 0.0), 0.0, 0.0
     for n in range(1, count + 1):
         k = anchor + n * step
-        x, y = (work[k, X] - work[anchor, X]) * kx, (work[k, Y] - work[anchor, Y]) * ky
-        sxx, sxy, syy = add_edge(sxx, sxy, syy, px, py, x, y, work[k if step > 0 else k + 1, WEIGHT])
-        work[k, column], px, py = squared_error(sxx, sxy, syy, x, y), x, y
+        x, y = (span[k, X] - span[anchor, X]) * kx, (span[k, Y] - span[anchor, Y]) * ky
+        sums = noise.add_samples(sums, px, py, x, y, span[k if step > 0 else k + 1, WEIGHT])
+        errors[k], px, py = squared_error(sums, x, y), x, y
+
+
+class _Work(NamedTuple):
+    span: np.ndarray
+    #: For each row, the errors of the shortcuts to it from the start and from the end.
+    before: np.ndarray
+    after: np.ndarray
 
 
 @kernel
-def _split(goal: Goal, spans: np.ndarray, out: np.ndarray, work: np.ndarray, start: int, stop: int) -> None:
-    for span in range(start, stop):
-        first, count = spans[span, 0], spans[span, 1] - spans[span, 0]
-        lay_out(goal, COUNT, 0, first, first + count, work)
-        _errors_from(goal, work, 0, 1, count, BEST)
-        _errors_from(goal, work, count, -1, count, BACK)
+def _split(lines: Lines, noise: Exact, spans: np.ndarray, out: Splits, work: _Work, start: int, stop: int) -> None:
+    span, before, after = work
+    for n in range(start, stop):
+        first, count = spans[n, 0], spans[n, 1] - spans[n, 0]
+        noise.lay_out(lines, first, first + count, math.inf, span)
+        _errors_from(noise, span, 0, 1, count, before)
+        _errors_from(noise, span, count, -1, count, after)
         choice, least, area = 1, math.inf, 0.0
         for k in range(1, count):
-            if work[k, BEST] + work[k, BACK] < least - 1e-6 * work[count, BEST]:
-                choice, least = k, work[k, BEST] + work[k, BACK]
-            area += (work[k, X] - work[0, X]) * (work[k + 1, Y] - work[0, Y])
-            area -= (work[k, Y] - work[0, Y]) * (work[k + 1, X] - work[0, X])
-        chord = (work[count, X] - work[0, X]) ** 2 + (work[count, Y] - work[0, Y]) ** 2
-        out[span, 0], out[span, 1] = first + choice, work[count, BEST] - least
-        out[span, 2], out[span, 3] = abs(area) / chord if chord > 0.0 else 1.0, _swept(goal, work, count)
+            if before[k] + after[k] < least - TIE * before[count]:
+                choice, least = k, before[k] + after[k]
+            area += (span[k, X] - span[0, X]) * (span[k + 1, Y] - span[0, Y])
+            area -= (span[k, Y] - span[0, Y]) * (span[k + 1, X] - span[0, X])
+        chord = (span[count, X] - span[0, X]) ** 2 + (span[count, Y] - span[0, Y]) ** 2
+        out.slot[n], out.gain[n], out.swept[n] = first + choice, before[count] - least, _swept(noise, span, count)
+        out.changes_area[n] = chord == 0.0 or abs(area) / chord > _NO_AREA
 
 
-def best_splits(goal: Goal, spans: np.ndarray, workers: Workers) -> Splits:
-    out = np.empty((len(spans), 4))
-    over_spans(_split, spans, workers, goal, spans, out)
-    return Splits(out[:, 0].astype(np.int64), out[:, 1], out[:, 2] > 1e-5, out[:, 3])
+def best_splits(lines: Lines, spans: np.ndarray, workers: Workers) -> Splits:
+    def scratch(rows: int) -> _Work:
+        return _Work(new_span(rows), np.empty(rows), np.empty(rows))
+
+    count = len(spans)
+    out = Splits(np.empty(count, np.int64), np.empty(count), np.empty(count, bool), np.empty(count))
+    over_spans(_split, spans, scratch, workers, lines, Exact(lines.ground), spans, out)
+    return out
 
 
 def within_room(owner: np.ndarray, gain: np.ndarray, room: np.ndarray) -> np.ndarray:

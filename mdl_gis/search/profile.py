@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..geometry.arrays import owners
 from ..geometry.ground import PLANE, Ground, edge_lengths
 from ..geometry.paths import Paths, values_at
+from ..geometry.spans import Lines
+from ..noise.samples import Samples
 from ..runtime.workers import Workers
-from ..topology.arcs import owners
 from ..topology.routes import Routes
 from .gains import within_room
+from .objectives import Bits
 from .shortest import search
-from .spans import PROFILE, Goal
 
 #: The finest step that a profile is described in, as a share of its range. Below it lies only rounding.
 _FINEST = 1e-4
@@ -25,7 +27,7 @@ _BUDGET_SHARE = 0.3
 _LEAST_USE = 0.5
 
 
-def _profiles(xy: np.ndarray, values: np.ndarray, offsets: np.ndarray, ground: Ground) -> Goal:
+def _profiles(xy: np.ndarray, values: np.ndarray, offsets: np.ndarray, ground: Ground) -> Lines:
     """Each profile's own roughness is its pixel, so the unit of the values cancels."""
     first, last, line = offsets[:-1], offsets[1:] - 1, owners(offsets)
     steps = edge_lengths(xy, ground)
@@ -44,7 +46,7 @@ def _profiles(xy: np.ndarray, values: np.ndarray, offsets: np.ndarray, ground: G
     along = before.cumsum()
     along = (along - along[first][line]) * (_STRETCH / _FINEST)
     profile = np.column_stack([along, (values - values[first][line]) / np.where(pixel > 0, pixel, 1.0)[line]])
-    return Goal(PROFILE, offsets, profile, PLANE)
+    return Lines(offsets, profile, PLANE)
 
 
 def _worst_missed(profile: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,19 +63,19 @@ def _worst_missed(profile: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np
     return slots, miss[slots]
 
 
-def _needed(goal: Goal, most: np.ndarray, workers: Workers) -> np.ndarray:
+def _needed(lines: Lines, most: np.ndarray, workers: Workers) -> np.ndarray:
     """Which samples to keep besides the ends.
 
     A profile that wants more than its `most` gets the samples that matter most. One that wants few gets some more.
     """
-    line, ends = owners(goal.offsets), np.zeros(len(goal.xy), bool)
-    ends[goal.offsets[:-1]] = ends[goal.offsets[1:] - 1] = True
-    keep = search(goal, ends, workers)
+    line, ends = owners(lines.offsets), np.zeros(len(lines.xy), bool)
+    ends[lines.offsets[:-1]] = ends[lines.offsets[1:] - 1] = True
+    keep = search(lines, Bits(), ends, workers, noises=[Samples()])
     wanted = np.bincount(line, keep & ~ends)
     keep &= ends | (wanted <= most)[line]
     room = np.where(wanted > most, most, np.floor(_LEAST_USE * np.where(np.isfinite(most), most, 0)) - wanted)
     while (room > 0).any():
-        slots, miss = _worst_missed(goal.xy, keep)
+        slots, miss = _worst_missed(lines.xy, keep)
         slots = slots[within_room(line[slots], miss, room)]
         keep[slots] = True
         taken = np.bincount(line[slots], minlength=len(room))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import MdlError
-from ..noise.codes import GAUSSIAN_WIDTH
+from ..noise.bits import GAUSSIAN_WIDTH
 from ..options import positive
 from ..runtime.compiler import inlined, kernel
 from ..runtime.workers import Workers

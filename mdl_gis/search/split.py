@@ -1,35 +1,26 @@
 """Pan and Förstner's recursive split. Equation numbers are theirs; docs/method.md lists where this departs from them.
 
-A polyline is rows of a table: X and Y in cells of the resolution, and in WEIGHT the number of equal steps in the edge
-that arrives there. The paper has a point at every pixel, and those that a polygonizer left out are summed in closed
-form.
+A polyline is rows of a table: X and Y in cells of the resolution, the number of equal STEPS in the edge
+that arrives there, and the NEXT row that is kept. The paper has a point at every pixel, and those that a
+polygonizer left out are summed in closed form.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..noise import codes
+from ..geometry.spans import Lines, over_spans, spans_between
+from ..noise import model
+from ..noise.bits import GAUSSIAN_WIDTH
+from ..noise.model import SourceNoise, by_noise, new_span
 from ..runtime.compiler import inner, kernel
 from ..runtime.workers import Workers
-from ..topology.arcs import arc_of
-from .spans import (
-    BACK,
-    FREE,
-    LOGS,
-    WEIGHT,
-    Goal,
-    X,
-    Y,
-    kind_at,
-    lay_out,
-    over_spans,
-    scale_of,
-    spans_between,
-)
 
+X, Y, STEPS, NEXT = range(4)
 #: The resolution of every sigma, and its floor: that of rounding to a cell.
 SIGMA_0 = math.sqrt(1 / 12)
 #: Stands for a correlation that is estimated on each segment.
@@ -42,8 +33,8 @@ def markov_parameters(line: np.ndarray, last: int, kept_only: bool) -> tuple[flo
     """Equations 9-13 and 15: sigma_r, sigma_alpha, the steps' number and mean lb length, and the first's length."""
     i, steps, ratios, turns, logs, first, px, py = 0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
     while i < last:
-        j = int(line[i, BACK]) if kept_only else i + 1
-        count = 1.0 if kept_only else line[j, WEIGHT]
+        j = int(line[i, NEXT]) if kept_only else i + 1
+        count = 1.0 if kept_only else line[j, STEPS]
         u, v = (line[j, X] - line[i, X]) / count, (line[j, Y] - line[i, Y]) / count
         length = max(math.sqrt(u * u + v * v), 1e-100)
         if i:
@@ -64,7 +55,7 @@ def polyline_bits(line: np.ndarray, last: int, kept_only: bool) -> float:
     if steps > 1.0:
         for sigma in (sigma_r, sigma_alpha):
             cells = max(sigma * 2.0**log_step, SIGMA_0)  # A ratio or an angle, as a distance at the step's end.
-            bits += math.log2(cells / SIGMA_0) + (steps - 1.0) * math.log2(codes.GAUSSIAN_WIDTH * cells)
+            bits += math.log2(cells / SIGMA_0) + (steps - 1.0) * math.log2(GAUSSIAN_WIDTH * cells)
     return bits
 
 
@@ -92,7 +83,7 @@ def noise_bits(line: np.ndarray, i: int, j: int, correlation: float) -> float:
     length = max(math.sqrt(dx * dx + dy * dy), 1e-100)
     count = squares = products = low = high = y = 0.0
     for k in range(i + 1, j + 1):
-        following, n = (dx * (line[k, Y] - line[i, Y]) - dy * (line[k, X] - line[i, X])) / length, line[k, WEIGHT]
+        following, n = (dx * (line[k, Y] - line[i, Y]) - dy * (line[k, X] - line[i, X])) / length, line[k, STEPS]
         rise = (following - y) / n
         own = n * y * y + y * rise * n * (n - 1) + rise * rise * (n - 1) * n * (2 * n - 1) / 6
         squares, products = squares + own, products + own + rise * n * (y + rise * (n - 1) / 2)
@@ -102,9 +93,7 @@ def noise_bits(line: np.ndarray, i: int, j: int, correlation: float) -> float:
     # Both ends have no offset, so the squares of the y[j + 1] add up to those of the y[j].
     errors = (1 + correlation * correlation) * squares - 2 * correlation * products
     sigma = max(math.sqrt(max(errors, 0.0) / count), SIGMA_0)
-    return (
-        math.log2(sigma / SIGMA_0) + math.log2(max(high - low, 1.0)) + count * math.log2(codes.GAUSSIAN_WIDTH * sigma)
-    )
+    return math.log2(sigma / SIGMA_0) + math.log2(max(high - low, 1.0)) + count * math.log2(GAUSSIAN_WIDTH * sigma)
 
 
 @inner
@@ -126,47 +115,70 @@ def hypotheses(line: np.ndarray, i: int, j: int, correlation: float) -> tuple[fl
 
 @inner
 def generalize(line: np.ndarray, last: int, correlation: float) -> bool:
-    """Link each kept row to the next in BACK, which also serves as the stack. Returns whether condition 6 holds."""
+    """Link each kept row to the next in NEXT, which also serves as the stack. Returns whether condition 6 holds."""
     i, noise = 0, 0.0
-    line[0, BACK] = last
+    line[0, NEXT] = last
     while i < last:
-        j = int(line[i, BACK])
+        j = int(line[i, NEXT])
         zero, first, second, farthest, one, other = hypotheses(line, i, j, correlation)
         if second < min(zero, first) - _TIE:
-            line[i, BACK], line[one, BACK], line[other, BACK] = one, other, j
+            line[i, NEXT], line[one, NEXT], line[other, NEXT] = one, other, j
         elif first < zero - _TIE:
-            line[i, BACK], line[farthest, BACK] = farthest, j
+            line[i, NEXT], line[farthest, NEXT] = farthest, j
         else:
             i, noise = j, noise + zero
     return noise + polyline_bits(line, last, True) < polyline_bits(line, last, False) - _TIE
 
 
+@inner
+def _in_cells(noise: SourceNoise, span: np.ndarray, last: int, line: np.ndarray) -> None:
+    cell = noise.cell_size(span, last)
+    x, y, px, py = 0.0, 0.0, span[0, model.X], span[0, model.Y]
+    for k in range(last + 1):
+        kx, ky = noise.scale_near(span, k)
+        x, y = x + (span[k, model.X] - px) * kx / cell, y + (span[k, model.Y] - py) * ky / cell
+        px, py = span[k, model.X], span[k, model.Y]
+        line[k, X], line[k, Y], line[k, STEPS] = x, y, noise.steps_in(span[k, model.WEIGHT])
+
+
+class _Work(NamedTuple):
+    span: np.ndarray
+    line: np.ndarray
+
+
+def _new_work(rows: int) -> _Work:
+    return _Work(new_span(rows), np.empty((rows, NEXT + 1)))
+
+
 @kernel
 def _split(
-    goal: Goal, correlation: float, spans: np.ndarray, keep: np.ndarray, work: np.ndarray, start: int, stop: int
+    lines: Lines,
+    noise: SourceNoise,
+    correlation: float,
+    spans: np.ndarray,
+    keep: np.ndarray,
+    work: _Work,
+    start: int,
+    stop: int,
 ) -> None:
-    arc = 0
-    for span in range(start, stop):
-        first, last = spans[span, 0], spans[span, 1] - spans[span, 0]
-        kind, arc = kind_at(goal, first), arc_of(goal.offsets, first, arc)
-        lay_out(goal, kind, arc, first, first + last, work)
-        cell = 2.0 ** (work[last, LOGS] / last - codes.STEP_BITS) if kind == FREE else 1.0
-        x, y, px, py = 0.0, 0.0, work[0, X], work[0, Y]
-        for k in range(last + 1):
-            kx, ky = scale_of(goal, kind, work, k)
-            x, y = x + (work[k, X] - px) * kx / cell, y + (work[k, Y] - py) * ky / cell
-            px, py, work[k, X], work[k, Y] = work[k, X], work[k, Y], x, y
-            work[k, WEIGHT] = 1.0 if kind == FREE else max(math.floor(min(work[k, WEIGHT], 1e15) + 0.501), 1.0)
-        if generalize(work, last, correlation):
+    span, line = work
+    for n in range(start, stop):
+        first, last = spans[n, 0], spans[n, 1] - spans[n, 0]
+        noise.lay_out(lines, first, first + last, math.inf, span)
+        _in_cells(noise, span, last, line)
+        if generalize(line, last, correlation):
             i = 0
             while i < last:
-                for k in range(i + 1, int(work[i, BACK])):
+                for k in range(i + 1, int(line[i, NEXT])):
                     keep[first + k] = False
-                i = int(work[i, BACK])
+                i = int(line[i, NEXT])
 
 
-def split(goal: Goal, fixed: np.ndarray, correlation: float | str | None, workers: Workers) -> np.ndarray:
+def split(
+    lines: Lines, noises: Sequence[SourceNoise], fixed: np.ndarray, correlation: float | str | None, workers: Workers
+) -> np.ndarray:
     """Which slots the recursion keeps."""
-    keep, spans = np.ones(len(fixed), bool), spans_between(fixed.nonzero()[0])
-    over_spans(_split, spans, workers, goal, AUTO if correlation == "auto" else float(correlation or 0), spans, keep)
+    keep, a = np.ones(len(fixed), bool), AUTO if correlation == "auto" else float(correlation or 0)
+    for noise, spans in by_noise(noises, spans_between(fixed.nonzero()[0])):
+        over_spans(_split, spans, _new_work, workers, lines, noise, a, spans, keep)
     return keep

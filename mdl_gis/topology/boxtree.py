@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.compiler import inlined, kernel
+from ..geometry.arrays import owners_of
+from ..runtime.compiler import AS_INDEX, inlined, kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, owners_of
+from .arcs import Arcs
 
 PIECE_EDGES, _SHARED_SLOTS = 8, 11
 #: A box is wider than its piece by this share, which covers the clearance that moving vertices keep.
@@ -23,6 +24,10 @@ _MARGIN = 1e-5
 FUZZ = 2.0**-45
 #: Groups. Obstacles constrain all others, and nothing else constrains a free line. Ordinary groups follow.
 OBSTACLES, FREE_LINES, FIRST_GROUP = range(3)
+#: Up to this many leaves need no spatial order, and up to this many cannot pile up enough to matter.
+_UNSORTED, _SMALL_TREE = 64, 1024
+#: Boxes pile up if they cover the extent this many times. A box is then large at this many times the median area.
+_PILED_UP, _LARGE_BOX = 16, 64
 
 
 class Tree(NamedTuple):
@@ -95,7 +100,7 @@ def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top
         stack[0], top = len(box) - 1, 1
     while top > 0:
         top -= 1
-        node = stack[top] & 0x7FFFFFFF  # The mask tells the compiler that no index counts from the end.
+        node = stack[top] & AS_INDEX
         leaf = node < tree.leaves
         low, high = (node, node) if leaf else (int(link[node, FIRST]), int(link[node, LAST]))
         a, b = p.dx * (box[node, 1] - p.ay), p.dx * (box[node, 3] - p.ay)
@@ -105,7 +110,7 @@ def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top
             if leaf:
                 return node, top
             for k in range(_FAMILY):  # No branch here: which children are hit cannot be predicted.
-                child = (link[node, _CHILD] & 0x7FFFFFFF) + k
+                child = (link[node, _CHILD] & AS_INDEX) + k
                 stack[top & 127] = child
                 top += (
                     (box[child, 0] <= p.x1)
@@ -235,13 +240,13 @@ def index(
 
 def without_long_edges(tree: Tree, arcs: Arcs, workers: Workers) -> Tree:
     """A tree for finding vertices only. Long edges whose boxes pile up give way to their vertices, one in a leaf."""
-    if tree.leaves < 1024:
+    if tree.leaves < _SMALL_TREE:
         return tree
     box, pieces = tree.box[: tree.leaves], tree.link[: tree.leaves]
     area, (x0, y0, x1, y1) = (box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1]), tree.box[-1]
-    if area.sum() < 16 * (x1 - x0) * (y1 - y0):
+    if area.sum() < _PILED_UP * (x1 - x0) * (y1 - y0):
         return tree
-    long = area > 64 * np.median(area)
+    long = area > _LARGE_BOX * np.median(area)
     slots = pieces[long, FIRST, None] + np.arange(_SHARED_SLOTS + 1)
     points = _points(arcs, slots[slots <= pieces[long, LAST, None]])
     return _tree_of(np.concatenate([pieces[~long], points]), arcs, tree.group, arcs.xy, 0.0, workers)
@@ -262,7 +267,7 @@ def _tree_of(
     count, pieces = len(pieces), np.ascontiguousarray(pieces)
     boxes = np.empty((count, 4))
     extents = workers.run(_box_pieces, count, arcs.xy, to, pad, pieces, boxes, weight=4)
-    order = np.arange(count) if count <= 64 else _spatial_order(boxes, extents, workers)
+    order = np.arange(count) if count <= _UNSORTED else _spatial_order(boxes, extents, workers)
     if groups is None:
         groups, group_start = np.full(len(arcs.path), FIRST_GROUP, np.int32), np.array([0, 0, 0, count])
     else:

@@ -20,6 +20,8 @@ HOST, VERTEX, GUEST = range(3)
 
 #: A piece that is marked throughout gives up after meeting this many others that are too: it is in a tangle.
 _PATIENCE = 48
+#: A product of two vectors that is this share of its terms is not rounding, so its sign needs no exact test.
+_CLEARLY = 1e-9
 
 
 class Contacts(NamedTuple):
@@ -71,7 +73,7 @@ def _advances(xy: np.ndarray, first: int, last: int, p: Probe) -> bool:
     forward = True
     for i in range(first, last):
         x, y = (xy[i + 1, 0] - xy[i, 0]) * p.dx, (xy[i + 1, 1] - xy[i, 1]) * p.dy
-        forward &= x + y > 1e-9 * (abs(x) + abs(y))
+        forward &= x + y > _CLEARLY * (abs(x) + abs(y))
     return forward
 
 
@@ -81,7 +83,7 @@ def _part(arcs: Arcs, a: int, b: int, c: int, d: int) -> bool:
     xy, place = arcs.xy, arcs.place
     head, tail = (place[a] == place[c]) | (place[b] == place[d]), (place[a] == place[d]) | (place[b] == place[c])
     ux, uy, vx, vy = xy[b, 0] - xy[a, 0], xy[b, 1] - xy[a, 1], xy[d, 0] - xy[c, 0], xy[d, 1] - xy[c, 1]
-    dot, wide = ux * vx + uy * vy, abs(ux * vy - uy * vx) > 1e-9 * max(ux * ux + uy * uy, vx * vx + vy * vy)
+    dot, wide = ux * vx + uy * vy, abs(ux * vy - uy * vx) > _CLEARLY * max(ux * ux + uy * uy, vx * vx + vy * vy)
     return (head & (wide | (dot < 0.0))) | (tail & (wide | (dot > 0.0)))
 
 

@@ -1,4 +1,4 @@
-"""Edges that cross may be simplified, so that the crossing slides along its two lines. Edges that touch are held.
+"""Edges that cross may be simplified, so that the crossing slides along its two lines. Edges that touch are fixed.
 
 While no kept vertex changes side, two shortcuts cross as often as their stretches do, counted with signs. So every
 crossing survives if no two of them fall on the same pair of shortcuts.
@@ -10,23 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.arrays import arc_of
 from ..geometry.ground import PLANE, Ground
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, arc_of
+from .arcs import Arcs
 from .boxtree import ARC, FIRST, LAST, OBSTACLES, Tree, new_stack, next_leaf, probe_of, widened
 from .guard import farthest
 from .predicates import crosses, lies_inside
 
-#: An edge with more crossings than this is held: its shortcuts would nearly all fail, and listing them is quadratic.
+#: An edge with more crossings than this is fixed: its shortcuts would nearly all fail, and listing them is quadratic.
 _MOST_PARTNERS = 8
 
 
 class Crossings(NamedTuple):
-    #: Rows of an edge that is not held, and an edge that crosses it.
+    #: Rows of an edge that is not fixed, and an edge that crosses it.
     pairs: np.ndarray
     #: Edges that stay as they are: they touch another, meet an obstacle or lie in a tangle.
-    held: np.ndarray
+    fixed: np.ndarray
     #: Edges of borders that cross a border.
     defects: np.ndarray
 
@@ -35,7 +36,7 @@ class _Listing(NamedTuple):
     edges: np.ndarray
     #: A row for each edge, filled from the left.
     partners: np.ndarray
-    held: np.ndarray
+    fixed: np.ndarray
     defect: np.ndarray
 
 
@@ -46,7 +47,7 @@ def _list(arcs: Arcs, tree: Tree, out: _Listing, stack: np.ndarray, start: int, 
         a = out.edges[row]
         b, arc = a + 1, arc_of(arcs.offsets, a, arc)
         p, group, top, count = widened(probe_of(xy, a, b), 0.0), tree.group[arc], -1, 0
-        while not out.held[row]:
+        while not out.fixed[row]:
             leaf, top = next_leaf(tree, p, group, tree.group_start[group + 1], stack, top)
             if leaf < 0:
                 break
@@ -58,14 +59,14 @@ def _list(arcs: Arcs, tree: Tree, out: _Listing, stack: np.ndarray, start: int, 
                 if crosses(xy, a, b, c, d):
                     obstacle = tree.group[other] == OBSTACLES
                     out.defect[row] |= arcs.border[arc] and arcs.border[other] and not obstacle
-                    out.held[row] |= obstacle or count == _MOST_PARTNERS
+                    out.fixed[row] |= obstacle or count == _MOST_PARTNERS
                     if count < _MOST_PARTNERS:
                         out.partners[row, count] = c
                         count += 1
                 elif lies_inside(xy, c, a, b) or lies_inside(xy, d, a, b):
-                    out.held[row] = True
+                    out.fixed[row] = True
                 else:
-                    out.held[row] |= lies_inside(xy, a, c, d) or lies_inside(xy, b, c, d)
+                    out.fixed[row] |= lies_inside(xy, a, c, d) or lies_inside(xy, b, c, d)
 
 
 def list_crossings(arcs: Arcs, tree: Tree, suspects: np.ndarray, workers: Workers) -> Crossings:
@@ -75,8 +76,8 @@ def list_crossings(arcs: Arcs, tree: Tree, suspects: np.ndarray, workers: Worker
     out = _Listing(edges, np.full((len(edges), _MOST_PARTNERS), -1, np.int32), *np.zeros((2, len(edges)), bool))
     if len(edges):
         workers.run(_list, len(edges), arcs, tree, out, scratch=new_stack, weight=16)
-    row, column = ((out.partners >= 0) & ~out.held[:, None]).nonzero()
-    return Crossings(np.column_stack([edges[row], out.partners[row, column]]), edges[out.held], edges[out.defect])
+    row, column = ((out.partners >= 0) & ~out.fixed[:, None]).nonzero()
+    return Crossings(np.column_stack([edges[row], out.partners[row, column]]), edges[out.fixed], edges[out.defect])
 
 
 @kernel

@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.ground import Ground, scale_at, squared_distance
+from ..geometry.arrays import arc_of, owners_of
+from ..geometry.ground import TIE, Ground, scale_at, squared_distance
 from ..geometry.paths import SHELL, Paths
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, arc_of, edge_after, owners_of
+from .arcs import Arcs, edge_after
 from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, box_probe, new_stack, next_leaf
 from .network import Network
 from .predicates import precedes
@@ -62,7 +63,7 @@ def _ring_size(xy: np.ndarray, place: np.ndarray, first: int, last: int, ground:
         if i > first:
             length += math.sqrt(dx * dx + dy * dy)
             area += (xy[a, 0] - x0 + (xy[b, 0] - x0)) * kx * dy
-            corners += abs(px * dy - py * dx) > 1e-6 * abs(px * dx + py * dy)
+            corners += abs(px * dy - py * dx) > TIE * abs(px * dx + py * dy)
         px, py = dx, dy
     return abs(area) / max(length, 1e-300), length / max(corners, 1)
 

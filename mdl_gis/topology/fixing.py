@@ -6,13 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from ..geometry.arrays import owners_of
 from ..geometry.ground import Ground
-from .arcs import Arcs, owners_of
+from .arcs import Arcs
 from .boxtree import Tree
 from .routes import Routes
 
 #: A straight outer edge of this many pixels is no step of a staircase.
 _FRAME_PIXELS = 15.5
+#: The slope by which a reprojected frame may bend from one edge to the next.
+_FRAME_BEND = 0.025
+#: A vertex within this share of 90 degrees of a cut is on it. That is a metre, which files often leave.
+_ON_CUT = 1e-7
 
 
 def outside(region: Any, xy: np.ndarray, routes: Routes) -> np.ndarray:
@@ -31,7 +36,7 @@ def outside(region: Any, xy: np.ndarray, routes: Routes) -> np.ndarray:
 def on_cuts(arcs: Arcs, ground: Ground) -> np.ndarray:
     """Slots on the antimeridian or a pole, or at a jump across the antimeridian."""
     x, y = arcs.xy.T
-    near = 1e-7 * ground.pole
+    near = _ON_CUT * ground.pole
     cut = (abs(abs(x) - 2 * ground.pole) <= near) | (abs(y) >= ground.pole - near)
     jump = (abs(x[1:] - x[:-1]) > 2 * ground.pole) & ~arcs.last[:-1]
     cut[1:] |= jump
@@ -56,7 +61,7 @@ def frame_corners(arcs: Arcs, tree: Tree, pixels: np.ndarray, start: np.ndarray,
     following = order[np.minimum(low, count - 1)]
     step = (b - a).view(complex).ravel()
     turn = step[following] * step.conj()
-    straight = (starts.searchsorted(arcs.place[end], "right") == low + 1) & (abs(turn.imag) < 0.025 * turn.real)
+    straight = (starts.searchsorted(arcs.place[end], "right") == low + 1) & (abs(turn.imag) < _FRAME_BEND * turn.real)
     run = np.where(straight, following, np.arange(count))
     for _ in range(count.bit_length()):  # Each edge comes to point at the last one of its run.
         run, earlier = run[run], run

@@ -14,10 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.ground import Ground, scale_at, squared_distance
+from ..geometry.arrays import arc_of
+from ..geometry.ground import TIE, Ground, scale_at, squared_distance
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, arc_of
+from .arcs import Arcs
 from .boxtree import (
     FIRST,
     FUZZ,
@@ -38,7 +39,9 @@ _CLEAR, _WATCHED = -1, -2
 #: A shortcut keeps this share of its own deviation clear of other vertices, so that reprojection cannot cross them.
 CLEARANCE = 0.01
 #: Near-ties go to the first candidate, whatever the rounding in these units.
-_TIE = 1 + 1e-6
+_TIE = 1 + TIE
+#: An offender's depth is rounded to this many levels: enough to tell them apart, and no simple fraction ends one.
+_DEPTH_LEVELS = 1021.3
 #: A shortcut that would need more side tests than this for each vertex that it drops is split untested.
 _CROWD = 256
 #: With more kept vertices than this around it, a faulty shortcut is simply split at its farthest vertex.
@@ -103,7 +106,7 @@ def _has_twin(arcs: Arcs, keep: np.ndarray, i: int, j: int, slot: int, far: int)
 def _mend(xy: np.ndarray, i: int, j: int, p: Probe, x: float, y: float) -> int:
     """The dropped vertex nearest to the offending point, among those that pass it on the outside."""
     depth = p.dx * (y - p.ay) - p.dy * (x - p.ax)
-    level = abs(depth) < 1e-6 * (p.high - p.low)
+    level = abs(depth) < TIE * (p.high - p.low)
     slot, nearest = (i + j) // 2, math.inf
     for k in range(i + 1, j):
         across = p.dx * (xy[k, 1] - p.ay) - p.dy * (xy[k, 0] - p.ax)
@@ -152,8 +155,8 @@ def _judge(arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, arc: int, i: 
                 split |= _has_twin(arcs, keep, i, j, slot, j if x == ends[0] and y == ends[1] else i)
             else:
                 tests += 1
-                # The deepest offender counts. Depths are rounded, so that ties do not depend on the units.
-                depth = int(abs(across) / (p.high - p.low) * 1021.3) if p.high > p.low else 0
+                # The deepest offender counts.
+                depth = int(abs(across) / (p.high - p.low) * _DEPTH_LEVELS) if p.high > p.low else 0
                 deeper = depth > worst or (depth == worst and precedes(x, y, worst_x, worst_y))
                 if deeper and (_grazes(p, x, y, across, room) or _swept(xy, i, j, x, y)):
                     worst, worst_x, worst_y = depth, x, y

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.arrays import owners, owners_of
 from ..geometry.ground import Ground, distances
 from ..geometry.paths import SHELL, Paths
 from ..runtime.workers import Workers
-from .arcs import Arcs, owners, owners_of
+from .arcs import Arcs
 from .facing import Facing
 from .network import Network, with_guests
 from .rings import ring_areas
@@ -24,6 +25,8 @@ from .validity import Rings
 
 #: A vertex merges with one that is at most this many times as far away as the other border is, here or next door.
 _SAME_VERTEX = 2.93
+#: It lies no farther away than this many times the reach: a little more, so that a gap of just the reach merges.
+_BEYOND_REACH = 1.01
 #: The sine of the widest angle at a sliver's tip.
 _WEDGE = 0.53
 #: A ring keeps its area to within this factor.
@@ -39,7 +42,7 @@ class Joined(NamedTuple):
 
 class Rules(NamedTuple):
     #: Places that never move. Nor does an edge between two.
-    rigid: np.ndarray
+    pinned: np.ndarray
     ground: Ground
     #: Whether to judge which borders are copies, or to join all that are within reach.
     judged: bool
@@ -86,7 +89,7 @@ def _twin_arcs(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, rule
     first, last = arcs.offsets[:-1], arcs.offsets[1:] - 1
     start, end, sizes = arcs.place[first], arcs.place[last], last - first
     twin = np.where(sizes > 1, arc[near.edge[(first + last) // 2]], -1)
-    rigid, ground, loose = rules.rigid[arcs.place], rules.ground, np.flatnonzero(near.loose)
+    pinned, ground, loose = rules.pinned[arcs.place], rules.ground, np.flatnonzero(near.loose)
     _, ends, count = np.unique(
         start[loose].astype(np.int64) << 32 | end[loose], return_inverse=True, return_counts=True
     )
@@ -102,15 +105,15 @@ def _twin_arcs(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, rule
     b = twin[a]
 
     # The more detailed copy stays, unless the other may not change.
-    fixed = ~_all_of(arcs, ~(rigid & inner)) | _all_of(arcs, rigid)
+    pinned_arc = ~_all_of(arcs, ~(pinned & inner)) | _all_of(arcs, pinned)
     rank = np.empty(2 * len(a), np.int64)
     both = np.append(a, b)
-    rank[np.lexsort((*arcs.xy[first[both] + 1].T, sizes[both] * (-1 if rules.late else 1), fixed[both]))] = np.arange(
-        len(both)
+    rank[np.lexsort((*arcs.xy[first[both] + 1].T, sizes[both] * (-1 if rules.late else 1), pinned_arc[both]))] = (
+        np.arange(len(both))
     )
     stays = np.where(rank[: len(a)] > rank[len(a) :], a, b)
     pairs = np.column_stack([stays, a + b - stays])
-    return pairs[~fixed[pairs[:, 1]]]
+    return pairs[~pinned_arc[pairs[:, 1]]]
 
 
 def _replacements(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, twins: np.ndarray) -> list[_Edits]:
@@ -145,10 +148,10 @@ def _best_for_each(keys: np.ndarray) -> np.ndarray:
     return np.sort(np.unique(keys, return_index=True)[1])
 
 
-def _merges(arcs: Arcs, pairs: np.ndarray, rigid: np.ndarray, ground: Ground) -> _Edits:
+def _merges(arcs: Arcs, pairs: np.ndarray, pinned: np.ndarray, ground: Ground) -> _Edits:
     """Merge pairs of slots. Each place takes part in its shortest, and the one with more arcs stays."""
-    both = pairs[~rigid[pairs].all(axis=1)].ravel()
-    rank = np.lexsort((*arcs.xy[both].T, np.bincount(arcs.place)[arcs.place[both]], rigid[both])).argsort()
+    both = pairs[~pinned[pairs].all(axis=1)].ravel()
+    rank = np.lexsort((*arcs.xy[both].T, np.bincount(arcs.place)[arcs.place[both]], pinned[both])).argsort()
     moves, stays = np.where(rank[::2] < rank[1::2], [both[::2], both[1::2]], [both[1::2], both[::2]])
     length = distances(arcs.xy[moves], arcs.xy[stays], ground)
     order = np.lexsort((*arcs.xy[moves].T, *arcs.xy[stays].T, length))
@@ -162,12 +165,14 @@ def _same_vertices(arcs: Arcs, slot: np.ndarray, near: _Near, ground: Ground) ->
     end, gaps = near.edge[slot] + (near.along[slot] > 0.5), np.where(near.wanted, near.gap, 0.0)
     before, after = np.where(arcs.last[slot - 1], slot, slot - 1), np.where(arcs.last[slot], slot, slot + 1)
     noise, reach = np.maximum(np.maximum(gaps[before], gaps[after]), gaps[slot]), near.reach[slot]
-    same = distances(arcs.xy[slot], arcs.xy[end], ground) <= np.clip(_SAME_VERTEX * noise, HAIR * reach, 1.01 * reach)
+    same = distances(arcs.xy[slot], arcs.xy[end], ground) <= np.clip(
+        _SAME_VERTEX * noise, HAIR * reach, _BEYOND_REACH * reach
+    )
     return np.c_[slot, end][same & ~near.shared[slot]]
 
 
 def _insertions(
-    arcs: Arcs, slot: np.ndarray, merging: np.ndarray, near: _Near, rigid: np.ndarray, ground: Ground
+    arcs: Arcs, slot: np.ndarray, merging: np.ndarray, near: _Near, pinned: np.ndarray, ground: Ground
 ) -> _Edits:
     """Put each slot's place into the nearest edge that it faces."""
     edge, along = near.edge[slot], near.along[slot]
@@ -175,7 +180,7 @@ def _insertions(
     end = edge + (along > 0.5)
     to_node = distances(arcs.xy[slot], arcs.xy[end], ground)
     corner = (near.shared[slot] | np.isin(arcs.place[end], merging)) & (near.gap[slot] > _WEDGE * to_node)
-    slot = slot[(along > 0) & (along < 1) & ~(rigid[edge] & rigid[edge + 1]) & ~corner]
+    slot = slot[(along > 0) & (along < 1) & ~(pinned[edge] & pinned[edge + 1]) & ~corner]
     slot = slot[near.gap[slot].argsort(kind="stable")]
     slot = slot[_best_for_each(arcs.place[slot])]
     place = arcs.place[slot]
@@ -183,7 +188,7 @@ def _insertions(
 
 
 def _plan(arcs: Arcs, near: _Near, blunt: np.ndarray, rules: Rules) -> _Edits:
-    rigid, ground = rules.rigid[arcs.place], rules.ground
+    pinned, ground = rules.pinned[arcs.place], rules.ground
     arc, inner = owners(arcs.offsets), ~(arcs.last | np.roll(arcs.last, 1))
     twins = _twin_arcs(arcs, arc, inner, near, rules)
     busy = np.zeros(len(arcs.path), bool)
@@ -191,9 +196,9 @@ def _plan(arcs: Arcs, near: _Near, blunt: np.ndarray, rules: Rules) -> _Edits:
     slot = np.flatnonzero(near.wanted) if rules.late else _run_ends(arcs, arc, inner, near)
     slot = slot[~(busy[arc[slot]] & inner[slot]) & ~busy[arc[near.edge[slot]]]]
     pairs = np.concatenate([_same_vertices(arcs, slot, near, ground), np.c_[blunt, blunt + 1][~busy[arc[blunt]]]])
-    merges = _merges(arcs, pairs, rigid, ground)
+    merges = _merges(arcs, pairs, pinned, ground)
     merging = arcs.place[pairs]
-    insertions = _insertions(arcs, slot[~np.isin(arcs.place[slot], merging)], merging, near, rigid, ground)
+    insertions = _insertions(arcs, slot[~np.isin(arcs.place[slot], merging)], merging, near, pinned, ground)
     edits = [
         *_replacements(arcs, arc, inner, near, twins),
         merges._replace(step=merges.step + len(twins)),

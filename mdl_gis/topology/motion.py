@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.arrays import arc_of
 from ..geometry.ground import scale_at
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, arc_of
+from .arcs import Arcs
 from .boxtree import (
     ARC,
     FIRST,
@@ -30,9 +31,13 @@ from .boxtree import (
 )
 from .guard import Bound, farthest
 from .predicates import side
+from .solution import Solution
 
 #: At the end, a vertex beside an edge must subtend an angle this far short of straight.
 _CLEARANCE = 1e-6
+#: It also stays a few last digits of its coordinates away.
+_LAST_DIGITS = FUZZ / 64
+#: A move that cannot be cleared at once is judged in this many steps.
 _STEPS = 8
 
 
@@ -72,7 +77,7 @@ def _collides(xy: np.ndarray, to: np.ndarray, vertex: int, a: int, b: int) -> bo
     sign = side(xy[a, 0], xy[a, 1], xy[b, 0], xy[b, 1], xy[vertex, 0], xy[vertex, 1])
     # A vertex that starts closer than the clearance may stay at half its distance.
     clearance = min(_CLEARANCE * abs(px * qx + py * qy), abs(ux * vy - uy * vx) / 2)
-    clearance = max(clearance, FUZZ / 64 * (abs(to[a, 0]) + abs(to[a, 1])) * (abs(px - qx) + abs(py - qy)))
+    clearance = max(clearance, _LAST_DIGITS * (abs(to[a, 0]) + abs(to[a, 1])) * (abs(px - qx) + abs(py - qy)))
     if _apart(ux, uy, vx, vy, px, py, qx, qy, sign, clearance):
         return False
     for left in range(_STEPS, 0, -1):
@@ -138,46 +143,43 @@ def _check(tree: Tree, c: _Check, stack: np.ndarray, start: int, stop: int) -> N
 
 @kernel
 def _check_bound(
-    source: Arcs, kept: np.ndarray, to: np.ndarray, bound: Bound, blamed: np.ndarray, start: int, stop: int
+    source: Arcs, solution: Solution, anchors: np.ndarray, bound: Bound, blamed: np.ndarray, start: int, stop: int
 ) -> None:
-    """A stretch and its moved segment are within a distance of each other if the stretch's vertices are, ends too."""
-    arc, xy = 0, source.xy
+    """A stretch and its segment are within a distance of each other if the stretch's vertices are, ends too."""
+    arc, to = 0, solution.xy
     for n in range(start, stop):
-        i = kept[n]
-        arc = arc_of(source.offsets, i, arc)
+        arc = arc_of(solution.offsets, n, arc)
         limit = bound.distance[arc] * bound.distance[arc]
-        kx, ky = scale_at(bound.ground, xy[i, 1])
-        if ((to[n, 0] - xy[i, 0]) * kx) ** 2 + ((to[n, 1] - xy[i, 1]) * ky) ** 2 > limit:
+        kx, ky = scale_at(bound.ground, anchors[n, 1])
+        if ((to[n, 0] - anchors[n, 0]) * kx) ** 2 + ((to[n, 1] - anchors[n, 1]) * ky) ** 2 > limit:
             blamed[n] = True
-        ends = to[n, 0], to[n, 1], to[n + 1 - source.last[i], 0], to[n + 1 - source.last[i], 1]
-        if not source.last[i] and farthest(xy, i, kept[n + 1], ends, bound.ground)[1] > limit:
-            blamed[n] = blamed[n + 1] = True
+        if n + 1 < solution.offsets[arc + 1]:
+            ends, reached = (
+                (to[n, 0], to[n, 1], to[n + 1, 0], to[n + 1, 1]),
+                solution.slot[n + 1] + (solution.along[n + 1] > 0),
+            )
+            if farthest(source.xy, solution.slot[n], reached, ends, bound.ground)[1] > limit:
+                blamed[n] = blamed[n + 1] = True
 
 
-def beyond_bound(source: Arcs, kept: np.ndarray, to: np.ndarray, bound: Bound, workers: Workers) -> np.ndarray:
-    """Which kept vertices, standing at `to`, take a segment farther from its source than the bound."""
-    blamed = np.zeros(len(kept), bool)
+def beyond_bound(source: Arcs, solution: Solution, bound: Bound, workers: Workers) -> np.ndarray:
+    """The vertices that take a segment farther from its source than the bound."""
+    blamed = np.zeros(len(solution.xy), bool)
     if len(bound.distance):
-        workers.run(_check_bound, len(kept), source, kept, to, bound, blamed, weight=2)
+        workers.run(_check_bound, len(blamed), source, solution, solution.anchors(source), bound, blamed, weight=2)
     return blamed
 
 
 class MotionGuard:
-    """Judges moves of the kept vertices from `xy`. Every move must stay in the box to `to`, or `pad` around it."""
+    """Judges moves of the vertices of `arcs`. Every move must stay in the box to `to`, or `pad` around it."""
 
-    def __init__(
-        self,
-        source: Arcs,
-        kept: np.ndarray,
-        xy: np.ndarray,
-        to: np.ndarray,
-        pad: float,
-        group: np.ndarray | None,
-        workers: Workers,
-    ) -> None:
-        arcs = source._replace(offsets=kept.searchsorted(source.offsets), xy=xy, place=source.place[kept])
-        self._last = source.last[kept]
-        self._tree, self._xy, self._workers = index(arcs, group, workers, to, pad), xy, workers
+    def __init__(self, arcs: Arcs, to: np.ndarray, pad: float, group: np.ndarray | None, workers: Workers) -> None:
+        self._tree, self._xy, self._last, self._workers = (
+            index(arcs, group, workers, to, pad),
+            arcs.xy,
+            arcs.last,
+            workers,
+        )
 
     def collisions(self, to: np.ndarray, news: np.ndarray | None = None) -> np.ndarray:
         """The vertices that take part in a collision: anywhere, or near the vertices that have `news`."""

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.arrays import owners_of
 from ..geometry.paths import Paths
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, Uses, cut, edge_after, owners_of
+from .arcs import Arcs, Uses, cut, edge_after
 from .boxtree import Tree, index
 from .routes import Routes
 

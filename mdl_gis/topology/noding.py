@@ -1,7 +1,7 @@
-"""Build the network: arcs that meet only at nodes, but for the crossings that are listed and the edges that are held.
+"""Build the network: arcs that meet only at nodes, but for the crossings that are listed and the edges that are fixed.
 
 A border's vertex that lies on another border's edge is put into it, and copies of a border are joined. A line never
-gains a vertex: where something ends on its edge, that edge is held.
+gains a vertex: where something ends on its edge, that edge is fixed.
 """
 
 from __future__ import annotations
@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.arrays import owners_of, runs_of
 from ..geometry.ground import Ground
 from ..geometry.paths import SHELL, Paths
 from ..runtime.workers import Workers
-from .arcs import Arcs, owners_of, runs_of
+from .arcs import Arcs
 from .contacts import GUEST, HOST, MET, PINNED, VERTEX, find_contacts
 from .crossings import Crossings, list_crossings
 from .facing import Facing, find_facing, nothing_facing
@@ -89,25 +90,25 @@ def _with_junctions(
         arcs.place[slots] for slots in (junctions[:, HOST], junctions[:, HOST] + 1, junctions[:, VERTEX])
     )
     lined, masked = _on_lines(paths, routes), pinned[vertex] | (pinned[start] & pinned[end])
-    held, pinned = masked | (lined[start] & lined[end]), pinned.copy()
+    fixed, pinned = masked | (lined[start] & lined[end]), pinned.copy()
     pinned[start[masked]] = pinned[end[masked]] = pinned[vertex[masked]] = True
-    mark_ends(suspects, arcs, junctions[held][:, [HOST, GUEST]].ravel())
+    mark_ends(suspects, arcs, junctions[fixed][:, [HOST, GUEST]].ravel())
     suspects[vertex[suspects[start] & suspects[end]]] = True
-    if not held.all():
-        junctions = _in_order(junctions[~held], arcs)
+    if not fixed.all():
+        junctions = _in_order(junctions[~fixed], arcs)
         routes = with_guests(routes, network.uses, junctions[:, HOST], arcs.place[junctions[:, VERTEX]])
         network = Network.of(paths, routes, group, workers)
     return network, pinned, suspects
 
 
-def _with_knots_held(paths: Paths, network: Network, crossings: Crossings) -> Crossings:
+def _with_knots_fixed(paths: Paths, network: Network, crossings: Crossings) -> Crossings:
     """Where a polygon crosses itself, a sliding crossing would turn more of it inside out."""
     vertex, edge = _uses_of(network, crossings.defects)
     uses = np.sort(edge.astype(np.int64) << 32 | paths.feature[owners_of(network.routes.offsets, vertex)])
     row, use = runs_of(uses >> 32, crossings.pairs[:, 0])
     knots = row[np.isin(crossings.pairs[row, 1].astype(np.int64) << 32 | uses[use] & 0xFFFFFFFF, uses)]
-    held = np.union1d(crossings.held, crossings.pairs[knots])
-    return crossings._replace(pairs=np.delete(crossings.pairs, knots, axis=0), held=held)
+    fixed = np.union1d(crossings.fixed, crossings.pairs[knots])
+    return crossings._replace(pairs=np.delete(crossings.pairs, knots, axis=0), fixed=fixed)
 
 
 def survey(
@@ -118,7 +119,7 @@ def survey(
     if not np.count_nonzero(network.arcs.border):
         return crossings, nothing_facing()
     if len(crossings.defects):
-        crossings = _with_knots_held(paths, network, crossings)
+        crossings = _with_knots_fixed(paths, network, crossings)
     return crossings, find_facing(paths, network, crossings.defects, ground, snap, workers)
 
 
@@ -138,14 +139,14 @@ def node(
         crossings, facing = survey(paths, network, suspects, ground, snap, workers)
         if snap == 0 or not len(facing.reach):
             break
-        rigid, done = pinned | _on_lines(paths, routes), None
+        all_pinned, done = pinned | _on_lines(paths, routes), None
         if ground.pole:
-            rigid[network.arcs.place[on_cuts(network.arcs, ground)]] = True
+            all_pinned[network.arcs.place[on_cuts(network.arcs, ground)]] = True
         while stages and done is None:
             share, late = stages[0]
             near, rules = (
                 facing._replace(reach=facing.reach * share),
-                Rules(rigid, ground, snap is None, late or rounds >= _USUAL_ROUNDS),
+                Rules(all_pinned, ground, snap is None, late or rounds >= _USUAL_ROUNDS),
             )
             if rounds < _MOST_ROUNDS:
                 done = join(paths, network, near, crossings.defects, rules, workers)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.ground import TIE
 from ..geometry.paths import SHELL, Paths
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
@@ -14,7 +15,13 @@ from .network import Network
 from .routes import Routes
 
 #: A ring's area may change by this share at most. A cost per arc cannot see that it empties a small patch.
+#: It is a little over a fifth, so that a ring of five pixels that loses one does not tie with it.
 AREA_SHARE = 0.2003
+#: Each round restores the vertices that do at least this share of what the best one does. That takes few rounds, and
+#: no two pixel areas have this ratio.
+NEARLY_BEST = 0.73
+#: A ring's new vertex also changes its neighbour's area, so it takes a few rounds.
+_ROUNDS = 8
 LEFT, RIGHT = 1, 2
 
 
@@ -48,7 +55,7 @@ def _sweep(
         choice, gain, change = -1, 0.0, 0.0
         for k in range(i + 1, j):
             area = _triangle(xy, place[i], place[k], place[j])
-            if abs(loss) - abs(loss - area) > gain + 1e-6 * room:
+            if abs(loss) - abs(loss - area) > gain + TIE * room:
                 choice, gain, change = k, abs(loss) - abs(loss - area), area
         most = max(most, gain)
         if gain > enough:
@@ -87,7 +94,7 @@ def _hold_areas(paths: Paths, routes: Routes, slot: np.ndarray, state: _Round, s
             most = np.inf
             while abs(loss) > room and most > 0.0:
                 most = _sweep(xy, place, kept, first, last, loss, room, np.inf)[1]
-                loss = _sweep(xy, place, kept, first, last, loss, room, 0.73 * most)[0]
+                loss = _sweep(xy, place, kept, first, last, loss, room, NEARLY_BEST * most)[0]
             for i in range(first + 1, last):
                 if kept[i] and not state.keep[slot[i]]:
                     state.restore[slot[i]] = True
@@ -99,7 +106,7 @@ def hold_areas(paths: Paths, network: Network, keep: np.ndarray, workers: Worker
     """Restore vertices in `keep` until each ring has its area within bounds. Returns which."""
     routes, slot, before, news = network.routes, network.uses.slot, keep.copy(), ~keep
     kept = np.empty(len(slot), bool)
-    for _ in range(8):  # A ring's new vertex also changes its neighbour's area.
+    for _ in range(_ROUNDS):
         state = _Round(keep, news, np.zeros(len(keep), bool), kept)
         if not sum(workers.run(_hold_areas, routes.offsets, paths, routes, slot, state)):
             break

@@ -13,8 +13,14 @@ from .arcs import Arcs
 from .motion import MotionGuard, moved
 
 _TRIES = 60
+#: The tries end early if this many have not halved the collisions, unless those are few.
+_FAIR_TRIES, _FEW = 8, 100
+#: A vertex takes the far side of its cell with a chance of 0.2 to 0.5. One that lies on a grid line stays on it.
+_LEAST_ODDS, _NEARNESS, _ON_GRID_LINE = 0.2, 0.6, 0.499
+#: Large odd numbers, which spread the bits of a product.
+_MIXERS = np.array([0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F, 0x165667B1], np.int64)
 #: With more vertices than this in the average cell, no rounding keeps them apart and the search would be quadratic.
-_CROWDED = 12
+_CROWDED, _MANY = 12, 10_000
 
 
 def grid_size(precision: Distance, units: Units) -> float:
@@ -46,42 +52,41 @@ def _with_same_place(place: np.ndarray, flags: np.ndarray) -> np.ndarray:
     return flagged[place]
 
 
-def rounded(
-    arcs: Arcs,
-    kept: np.ndarray,
-    xy: np.ndarray,
-    pinned: np.ndarray,
-    size: float,
-    nearest_only: bool,
-    group: np.ndarray | None,
-    workers: Workers,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The new places, and which vertices are stuck in their old ones because no corner was free.
+def _other_corners(cells: np.ndarray, attempt: int) -> np.ndarray:
+    """A corner of each cell, more likely a near one. It is a hash of the position, so all who share a place agree."""
+    low = np.floor(cells)
+    within = cells - low
+    seed = (within * 2**20).astype(np.int64) @ _MIXERS[:2] + attempt * _MIXERS[2]
+    chance = (((seed ^ seed >> 23)[:, None] * _MIXERS[3:] >> 24 & 255) + 0.5) / 256
+    odds = np.where(abs(within - 0.5) > _ON_GRID_LINE, within, _LEAST_ODDS + _NEARNESS * within)
+    return low + (chance < odds)
 
-    `xy` holds the places of the `kept` slots, and `pinned` says which of them stay as they are.
-    """
+
+def rounded(
+    arcs: Arcs, pinned: np.ndarray, size: float, nearest_only: bool, group: np.ndarray | None, workers: Workers
+) -> tuple[np.ndarray, np.ndarray]:
+    """The new places, and the vertices that are blocked in their old ones because no corner was free."""
+    xy = arcs.xy
     cells = xy / size
     to = np.where(pinned[:, None], xy, from_cells(np.rint(cells), size))
-    if len(kept) > 10_000 and len(kept) > _CROWDED * len(np.unique(to.view(complex))):
+    if len(xy) > _MANY and len(xy) > _CROWDED * len(np.unique(to.view(complex))):
         return xy, ~pinned
-    guard = MotionGuard(arcs, kept, xy, to, size, group, workers)
+    guard = MotionGuard(arcs, to, size, group, workers)
     blamed = guard.collisions(to)
-    at_first, place = int(np.count_nonzero(blamed)), arcs.place[kept]
+    at_first, place = int(np.count_nonzero(blamed)), arcs.place
     for attempt in range(_TRIES):
-        if not blamed.any() or nearest_only or (attempt >= 8 and np.count_nonzero(blamed) > max(at_first // 2, 100)):
+        if (
+            not blamed.any()
+            or nearest_only
+            or (attempt >= _FAIR_TRIES and np.count_nonzero(blamed) > max(at_first // 2, _FEW))
+        ):
             break
-        # All slots of a place make the same choice, by a hash of where it lies in its cell.
         news = _with_same_place(place, blamed)
-        rows = np.flatnonzero(news & ~pinned)
-        low = np.floor(cells[rows])
-        within = cells[rows] - low
-        seed = (within * 2**20).astype(np.int64) @ [0x9E3779B1, 0x85EBCA77] + attempt * 0xC2B2AE3D
-        chance = (((seed ^ seed >> 23)[:, None] * [0x27D4EB2F, 0x165667B1] >> 24 & 255) + 0.5) / 256
-        to[rows] = from_cells(low + (chance < np.where(abs(within - 0.5) > 0.499, within, 0.2 + 0.6 * within)), size)
+        to[news & ~pinned] = from_cells(_other_corners(cells[news & ~pinned], attempt), size)
         blamed = guard.collisions(to, news)
-    stuck = np.zeros(len(kept), bool)
+    blocked = np.zeros(len(xy), bool)
     while (blamed := blamed & moved(xy, to)).any():
         news = _with_same_place(place, blamed)
-        to[news], stuck[news] = xy[news], True
+        to[news], blocked[news] = xy[news], True
         blamed = guard.collisions(to, news)
-    return to, stuck
+    return to, blocked

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.ground import TIE
 from ..geometry.paths import SHELL, Paths, byte_of, width_of
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
@@ -71,12 +72,12 @@ def _profile_changes(paths: Paths, path: int, first: int, last: int) -> bool:
 
 
 @kernel
-def _drop_repeats(paths: Paths, place: np.ndarray, frozen: np.ndarray, routes: Routes, start: int, stop: int) -> None:
+def _drop_repeats(paths: Paths, place: np.ndarray, pinned: np.ndarray, routes: Routes, start: int, stop: int) -> None:
     """Of a run at one place keep one vertex, or the first and last where Z or M change along it."""
     for path in range(start, stop):
         first, end, out = paths.offsets[path], paths.offsets[path + 1], routes.offsets[path]
         i = first
-        while i < end and not frozen[path]:
+        while i < end and not pinned[path]:
             last = i
             while last + 1 < end and place[last + 1] == place[i]:
                 last += 1
@@ -95,15 +96,15 @@ def _drop_repeats(paths: Paths, place: np.ndarray, frozen: np.ndarray, routes: R
         routes.offsets[path + 1] = out
 
 
-def routes_of(paths: Paths, group: np.ndarray | None, frozen: np.ndarray, workers: Workers) -> Routes:
-    """The route of each path. `group` and `frozen` are given per path."""
+def routes_of(paths: Paths, group: np.ndarray | None, pinned: np.ndarray, workers: Workers) -> Routes:
+    """The route of each path. `group` and `pinned` are given per path."""
     count = len(paths.xy)
     groups = np.empty(0, np.int32) if group is None else group.repeat(np.diff(paths.offsets))
     place = np.empty(count, np.int32)
     workers.run(_hash, count, paths.xy, paths.xy.view(np.int64), groups, place)
     workers.run_in_order(_name_places, count, paths.xy, groups, hash_table(count), place)
     routes = Routes(np.zeros(len(paths.offsets), np.int64), np.empty(count, np.int32), np.empty(count, np.int32))
-    workers.run_in_order(_drop_repeats, paths.offsets, paths, place, frozen, routes)
+    workers.run_in_order(_drop_repeats, paths.offsets, paths, place, pinned, routes)
     count = routes.offsets[-1]
     return Routes(routes.offsets, routes.place[:count], routes.origin[:count])
 
@@ -148,7 +149,7 @@ def _corner_of(xy: np.ndarray, place: np.ndarray, first: int, last: int) -> int:
     corner = least
     for i in range(first, last):
         x, y = xy[place[i], 0], xy[place[i], 1]
-        far = abs(x - xy[place[least], 0]) + abs(y - xy[place[least], 1]) >= reach * (1 - 1e-6)
+        far = abs(x - xy[place[least], 0]) + abs(y - xy[place[least], 1]) >= reach * (1 - TIE)
         if far and not precedes(x, y, xy[place[corner], 0], xy[place[corner], 1]):
             corner = i
     return corner
@@ -156,12 +157,12 @@ def _corner_of(xy: np.ndarray, place: np.ndarray, first: int, last: int) -> int:
 
 @kernel
 def _rotate(
-    xy: np.ndarray, routes: Routes, cyclic: np.ndarray, stays: np.ndarray, out: Routes, start: int, stop: int
+    xy: np.ndarray, routes: Routes, cyclic: np.ndarray, fixed_or_node: np.ndarray, out: Routes, start: int, stop: int
 ) -> None:
     for path in range(start, stop):
         first, last = routes.offsets[path], routes.offsets[path + 1] - 1
         begin = first
-        while cyclic[path] and begin < last and not stays[routes.place[begin]]:
+        while cyclic[path] and begin < last and not fixed_or_node[routes.place[begin]]:
             begin += 1
         if begin == first:
             continue
@@ -172,11 +173,11 @@ def _rotate(
             out.place[first + i], out.origin[first + i] = routes.place[source], routes.origin[source]
 
 
-def free_ring_starts(routes: Routes, paths: Paths, locked: np.ndarray, workers: Workers) -> Routes:
+def free_ring_starts(routes: Routes, paths: Paths, fixed: np.ndarray, workers: Workers) -> Routes:
     """Start each ring at a vertex that stays anyway, or else at a corner."""
     first, last = routes.place[routes.offsets[:-1]], routes.place[routes.offsets[1:] - 1]
     cyclic = (paths.kind >= SHELL) & (first == last) & (np.diff(routes.offsets) > 3)
-    stays = find_nodes(routes, len(locked), workers, cyclic) | locked
+    fixed_or_node = find_nodes(routes, len(fixed), workers, cyclic) | fixed
     rotated = Routes(routes.offsets, routes.place.copy(), routes.origin.copy())
-    workers.run(_rotate, routes.offsets, paths.xy, routes, cyclic, stays, rotated)
+    workers.run(_rotate, routes.offsets, paths.xy, routes, cyclic, fixed_or_node, rotated)
     return rotated

@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.ground import Ground, distances
+from ..geometry.arrays import owners, owners_of, runs_of
+from ..geometry.ground import TIE, Ground, distances
 from ..geometry.paths import SHELL, Paths
 from ..runtime.compiler import inlined, kernel
-from .arcs import Arcs, owners, owners_of, runs_of
+from .arcs import Arcs
 from .facing import Facing
 from .network import Network
 
@@ -19,6 +20,8 @@ from .network import Network
 HAIR = 0.0503
 #: Borders that cross this often weave, and their noise is then known: twice their mean gap, up to a few hairs.
 _WEAVING, _MOST_NOISE = 3, 5 * HAIR
+#: A length within this many pixels of a whole number is whole.
+_WHOLE = 1e-4
 
 
 @inlined
@@ -112,7 +115,7 @@ def _whole_pixels(arcs: Arcs, facing: Facing) -> np.ndarray:
     for beside in (np.minimum(facing.slot + 1, len(z) - 1), facing.slot - 1):
         own = (z[beside] - z[facing.slot]) * along.conj()
         pixels = abs(own.real) / np.maximum(gap, 1e-9 * abs(own) + 1e-300)
-        found |= (abs(own.imag) < 1e-6 * gap) & (abs(pixels - pixels.round()) < 1e-4) & (pixels > 0.5)
+        found |= (abs(own.imag) < TIE * gap) & (abs(pixels - pixels.round()) < _WHOLE) & (pixels > 0.5)
     return found
 
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.arrays import owners
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, owners_of
+from .arcs import Arcs
 from .boxtree import FIRST, Tree, new_stack, next_leaf, of_slots, probe_of, widened
 from .rounding import from_cells
 
@@ -23,7 +24,7 @@ LONGEST_MOVE = 0.7073
 
 
 class Bends(NamedTuple):
-    """Kept vertices that are put into kept edges, sorted by edge and then along it. Both are positions in `kept`."""
+    """Vertices that are put into edges, sorted by edge and then along it."""
 
     hosts: np.ndarray
     guests: np.ndarray
@@ -53,28 +54,24 @@ def _passed(
 
 
 def snapped(
-    source: Arcs,
-    tree: Tree,
-    kept: np.ndarray,
-    xy: np.ndarray,
-    stuck: np.ndarray,
-    pinned: np.ndarray,
-    size: float,
-    workers: Workers,
+    arcs: Arcs, tree: Tree, blocked: np.ndarray, pinned: np.ndarray, size: float, workers: Workers
 ) -> tuple[np.ndarray, Bends]:
-    """Round the `stuck` ones among the kept vertices, which stand at `xy`. Returns the new places and the bends."""
-    cells, arc, last = xy / size + _NUDGE, owners_of(source.offsets, kept), source.last[kept]
+    """Round the `blocked` vertices. Returns the new places and the bends."""
+    xy, arc, last = arcs.xy, owners(arcs.offsets), arcs.last
+    cells = xy / size + _NUDGE
     centres, group = np.rint(cells), tree.group[arc]
-    to = np.where((stuck & ~pinned)[:, None], from_cells(centres, size), xy)
-    on_border = np.flatnonzero(source.border[arc] & ~pinned)
-    cell = np.full(len(kept), -1)
+    to = np.where((blocked & ~pinned)[:, None], from_cells(centres, size), xy)
+    on_border = np.flatnonzero(arcs.border[arc] & ~pinned)
+    cell = np.full(len(xy), -1)
     _, first, which = np.unique(np.c_[centres, group][on_border], axis=0, return_index=True, return_inverse=True)
     cell[on_border] = on_border[first][which.ravel()]
 
-    edges = np.flatnonzero(source.border[arc] & ~last & ~(pinned & np.roll(pinned, -1)))
+    edges = np.flatnonzero(arcs.border[arc] & ~last & ~(pinned & np.roll(pinned, -1)))
     edges = edges[(centres[edges] != centres[edges + 1]).any(axis=1)]
-    arcs = source._replace(offsets=kept.searchsorted(source.offsets), xy=centres)
-    occupied, rows = of_slots(tree, arcs, on_border[first], workers), np.c_[edges, group[edges]].astype(np.int64)
+    occupied, rows = (
+        of_slots(tree, arcs._replace(xy=centres), on_border[first], workers),
+        np.c_[edges, group[edges]].astype(np.int64),
+    )
     passed = np.empty((4 * len(edges), 2), np.int64)
     while (count := _passed(cells, centres, occupied, rows, passed, new_stack())) > len(passed):
         passed = np.empty((count, 2), np.int64)
@@ -82,8 +79,8 @@ def snapped(
     between = (guests != cell[hosts]) & (guests != cell[hosts + 1])
     hosts, guests = hosts[between], guests[between]
 
-    hot, bent = np.zeros(len(kept), bool), stuck | np.roll(stuck, -1)
-    hot[cell[on_border[stuck[on_border]]]] = True
+    hot, bent = np.zeros(len(xy), bool), blocked | np.roll(blocked, -1)
+    hot[cell[on_border[blocked[on_border]]]] = True
     while (news := bent[hosts] != hot[guests]).any():
         bent[hosts[news]] = hot[guests[news]] = True
     hosts, guests = hosts[bent[hosts]], guests[bent[hosts]]

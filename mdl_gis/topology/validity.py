@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from ..geometry.arrays import owners
 from ..geometry.paths import HOLE, SHELL, Paths
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, owners
+from .arcs import Arcs
 from .boxtree import ARC, FIRST, FIRST_GROUP, LAST, Tree, box_probe, index, new_stack, next_leaf
 from .contacts import HOST, MET, VERTEX, find_contacts
 from .predicates import side

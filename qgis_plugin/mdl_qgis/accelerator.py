@@ -121,9 +121,11 @@ def _load_once(with_numba: bool) -> None:
 
 def _simplify_a_line() -> None:
     from mdl_gis.engine.pipeline import simplify_wkb
+    from mdl_gis.figures.figures import Figures
 
     staircase = struct.pack("<BII10d", 1, 2, 5, 0, 0, 1, 0, 1, 1, 2, 1, 2, 2)
-    _ = simplify_wkb(Wkb.from_list([staircase]), Options.parse({})).summary
+    for resolution in None, 1:  # Free vertices and pixel steps each have their own kernels.
+        _ = Figures(simplify_wkb(Wkb.from_list([staircase]), Options.parse({"resolution": resolution}))).summary
 
 
 def _import_uncompiled() -> None:

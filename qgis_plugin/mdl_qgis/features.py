@@ -46,12 +46,12 @@ class Schema(NamedTuple):
     def of(cls, source: QgsFeatureSource) -> Schema:
         return cls(source.fields(), source.wkbType(), source.sourceCrs())
 
-    def holding(self, outcome: Any) -> Schema:
+    def holding(self, figures: Any) -> Schema:
         """Where rounding closes a polygon's neck, the polygon has two parts."""
         polygons = QgsWkbTypes.flatType(self.wkb_type) == Qgis.WkbType.Polygon
         return (
             self._replace(wkb_type=QgsWkbTypes.multiType(self.wkb_type))
-            if polygons and outcome.summary.closed
+            if polygons and figures.summary.closed
             else self
         )
 

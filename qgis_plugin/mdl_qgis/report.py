@@ -19,8 +19,8 @@ def summary_outputs() -> list[Any]:
     ]
 
 
-def report(outcome: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-    summary = outcome.summary
+def report(figures: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+    summary = figures.summary
     before, after = summary.vertices_before, summary.vertices_after
     kept = after / before if before else 0
     feedback.pushInfo(tr("Vertices: {:,} before, {:,} after ({:.0%})").format(before, after, kept))
@@ -28,7 +28,7 @@ def report(outcome: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
     feedback.pushInfo(tr("Resolution found: {}").format(resolutions or tr("no raster grid")))
     feedback.pushInfo(tr("Largest deviation: {:.4g} {}").format(summary.max_deviation, summary.unit))
     # The library warns of this too, but catching a warning is not safe beside QGIS's other threads.
-    for warning in outcome.solution.warnings:
+    for warning in figures.outcome.solved.warnings:
         feedback.pushWarning(warning)
     if summary.healed:
         joined = tr("Vertices joined to another copy of their border: {:,}, across at most {:.3g} {}")

@@ -43,7 +43,9 @@ class ScaleStyle(QgsProcessingLayerPostProcessorInterface):
         ranges = list(zip(self.edges, self.edges[1:])) or [(edge, edge) for edge in self.edges]
         for index, (low, high) in enumerate(ranges):
             # The edges are rounded, so the outer ranges are open.
-            limits = [f'"scale" > {low}'] * (index > 0) + [f'"scale" <= {high}'] * (index < len(ranges) - 1)
+            limits = [f'"scale" > {low}'] if index > 0 else []
+            if index < len(ranges) - 1:
+                limits.append(f'"scale" <= {high}')
             span = f"{low:g}" if low == high else f"{low:g} \N{EN DASH} {high:g}"
             condition = " AND ".join(["\"model\" <> 'exact'", *limits])
             label = tr("scale {} {}").format(span, self.unit)

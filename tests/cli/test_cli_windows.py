@@ -11,8 +11,9 @@ from cli_support import districts, snapshot, vertices
 from maps import land_cover, with_copied_borders
 
 import mdl_gis.dask.work
-from mdl_gis import simplify, workers
+from mdl_gis import simplify
 from mdl_gis.files.gdal.library import candidates
+from mdl_gis.runtime import workers
 
 
 class NarrowNumpy:

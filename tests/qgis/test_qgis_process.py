@@ -7,6 +7,7 @@ import shapely
 
 import mdl_gis
 from mdl_gis.engine.pipeline import simplify_wkb
+from mdl_gis.figures.figures import Figures
 from mdl_gis.geometry.shapes import to_wkb
 from mdl_gis.options import Options
 
@@ -46,7 +47,7 @@ def test_explain(qgis, data, tmp_path):
     results, _ = qgis.run("mdl:explain", INPUT=data / "fields.gpkg", OUTPUT=tmp_path / "out.gpkg")
     found = geopandas.read_file(results["OUTPUT"])
     source = geopandas.read_file(data / "fields.gpkg")
-    expected = simplify_wkb(to_wkb(np.asarray(source.geometry)), Options.parse({"crs": source.crs})).segments
+    expected = Figures(simplify_wkb(to_wkb(np.asarray(source.geometry)), Options.parse({"crs": source.crs}))).segments
     ends = np.column_stack([expected[name] for name in ("x0", "y0", "x1", "y1")])
     assert_same_geometry(found.geometry, shapely.linestrings(ends.reshape(-1, 2, 2)))
     assert list(found["model"]) == list(expected["model"])

@@ -68,7 +68,7 @@ class Dataset:
     ) -> Dataset:
         """With `raster`, a file that has no layers opens too, if it has bands."""
         dataset = cls(name)
-        flags = _VECTOR | _VERBOSE | _UPDATE * update | _RASTER * raster
+        flags = _VECTOR | _VERBOSE | (_UPDATE if update else 0) | (_RASTER if raster else 0)
         with checked(f"{'update' if update else 'read'} {name}"):
             dataset.handle = api.GDALOpenEx(os.fsencode(path), flags, None, strings(*options), None)
         dataset.origin = text(api.GDALGetDriverShortName(api.GDALGetDatasetDriver(dataset.handle)))

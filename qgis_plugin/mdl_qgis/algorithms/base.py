@@ -136,12 +136,13 @@ class EngineAlgorithm(Algorithm):
         return given | {name: to_shapely(geometries, self.steps) for name, geometries in layers.items()}
 
     def run_engine(self, run: Callable[[dict[str, Any]], Any], given: dict[str, Any], *lazy: str) -> Any:
-        """The outcome of `run(options)`, with its summary and the other `lazy` attributes worked out."""
+        """The figures of `run(options)`, with the summary and the other `lazy` ones worked out."""
+        from mdl_gis.figures.figures import Figures
 
         def work(progress: Progress) -> Any:
-            outcome = run({**given, "progress": progress})
+            figures = Figures(run({**given, "progress": progress}))
             for name in ("summary", *lazy):
-                getattr(outcome, name)
-            return outcome
+                getattr(figures, name)
+            return figures
 
         return run_cancellably(work, self.step(Step.SIMPLIFY))

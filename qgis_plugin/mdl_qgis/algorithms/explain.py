@@ -43,16 +43,16 @@ class Explain(OneLayerAlgorithm):
         self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", tr("Segments"), lines))
 
     def simplify(self) -> dict[str, Any]:
-        layer, outcome = self.simplify_input("segments")
-        segments = outcome.segments
+        layer, figures = self.simplify_input("segments")
+        segments = figures.segments
         columns = {name: values for name, values in segments.items() if name not in ENDS}
         columns["feature"] = np.array([feature.id() for feature in layer.features], np.int64)[segments["feature"]]
         sink, destination = self.sink(Schema(fields_for(columns), Qgis.WkbType.LineString, layer.schema.crs))
         write(sink, _features(segments, columns), len(segments["x0"]), self.step(Step.WRITE))
         if self.context.willLoadLayerOnCompletion(destination):
-            style = ScaleStyle(segments["scale"][segments["model"] != "exact"], outcome.summary.unit)
+            style = ScaleStyle(segments["scale"][segments["model"] != "exact"], figures.summary.unit)
             self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(style)
-        return {"OUTPUT": destination, **report(outcome, self.feedback)}
+        return {"OUTPUT": destination, **report(figures, self.feedback)}
 
 
 def _features(segments: dict[str, np.ndarray], columns: dict[str, np.ndarray]) -> Iterator[QgsFeature]:

@@ -53,13 +53,18 @@ class Simplify(OneLayerAlgorithm):
         self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", tr("Simplified")))
 
     def simplify(self) -> dict[str, Any]:
-        layer, outcome = self.simplify_input()
+        layer, figures = self.simplify_input()
         if driver := self._output_driver():
             _refuse_lossy_format(driver, layer)
-        schema = layer.schema.holding(outcome)
+        schema = layer.schema.holding(figures)
         sink, destination = self.sink(schema.for_geopackage() if driver == "GPKG" else schema)
-        write(sink, with_geometry(layer.features, outcome.wkb, outcome.changed), len(layer.wkb), self.step(Step.WRITE))
-        return {"OUTPUT": destination, **report(outcome, self.feedback)}
+        write(
+            sink,
+            with_geometry(layer.features, figures.outcome.wkb, figures.outcome.changed),
+            len(layer.wkb),
+            self.step(Step.WRITE),
+        )
+        return {"OUTPUT": destination, **report(figures, self.feedback)}
 
     def _output_driver(self) -> str | None:
         """GDAL's name for the output's format, if it is a file."""

@@ -115,18 +115,20 @@ class SimplifyLayers(EngineAlgorithm):
                 same_crs(options.crs, Options.parse({"crs": crs}).crs, name)
             return simplify_wkb(Wkb.concat([layer.wkb for layer in layers]), options)
 
-        outcome = self.run_engine(run, given)
+        figures = self.run_engine(run, given)
         names: list[str] = []
         start = 0
         for chosen, layer, part in zip(self.inputs, layers, self.parts_of(Step.WRITE, count)):
             stop = start + len(layer.wkb)
             names.append(_unused(chosen.name, names))
-            features = with_geometry(layer.features, outcome.wkb.rows(start, stop), outcome.changed[start:stop])
-            chosen = chosen._replace(schema=chosen.schema.holding(outcome))
+            features = with_geometry(
+                layer.features, figures.outcome.wkb.rows(start, stop), figures.outcome.changed[start:stop]
+            )
+            chosen = chosen._replace(schema=chosen.schema.holding(figures))
             write(self._writer(target, names[-1], chosen), features, stop - start, part)
             start = stop
         outputs = {"OUTPUT": str(target), "OUTPUT_LAYERS": [self._offer(target, name) for name in names]}
-        return outputs | report(outcome, self.feedback)
+        return outputs | report(figures, self.feedback)
 
     def _target(self) -> Path:
         if not self.inputs:

@@ -94,22 +94,27 @@ class Vectorize(EngineAlgorithm):
         given = self.given(self.crs)
         eight = self.parameterAsBoolean(self.parameters, "EIGHT_CONNECTEDNESS", self.context)
         counts, grid, traced, values = self._trace(eight)
-        outcome = self.run_engine(lambda given: classes.simplify_classes(traced, grid, given), given)
+        figures = self.run_engine(lambda given: classes.simplify_classes(traced, grid, given), given)
 
         field = self.parameterAsString(self.parameters, "FIELD", self.context)
         kind = Qgis.WkbType.MultiPolygon if eight else Qgis.WkbType.Polygon
-        sink, destination = self.sink(Schema(fields_for({field: values}), kind, self.crs).holding(outcome))
+        sink, destination = self.sink(Schema(fields_for({field: values}), kind, self.crs).holding(figures))
         features = (new_feature([value]) for value in values.tolist())
         write(
-            sink, with_geometry(features, outcome.wkb, np.ones(len(values), bool)), len(values), self.step(Step.WRITE)
+            sink,
+            with_geometry(features, figures.outcome.wkb, np.ones(len(values), bool)),
+            len(values),
+            self.step(Step.WRITE),
         )
 
-        areas = run_cancellably(lambda _: [classes.pixel_areas(wkb, grid) for wkb in (traced, outcome.wkb)], self.steps)
+        areas = run_cancellably(
+            lambda _: [classes.pixel_areas(wkb, grid) for wkb in (traced, figures.outcome.wkb)], self.steps
+        )
         for line in classes.class_areas(counts, values, *areas)[:CLASSES_IN_LOG]:
             self.feedback.pushInfo(str(line))
         if hint := classes.sieve_hint(areas[0]):
             self.feedback.pushInfo(hint)
-        return {"OUTPUT": destination, **report(outcome, self.feedback)}
+        return {"OUTPUT": destination, **report(figures, self.feedback)}
 
     def _trace(self, eight: bool) -> tuple[dict[float, int], Grid, Wkb, np.ndarray]:
         sieve = self.parameterAsInt(self.parameters, "SIEVE", self.context)

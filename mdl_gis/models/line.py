@@ -1,4 +1,7 @@
-"""Move the free vertices to where the lines that fit the source meet, and hold the area under each stretch.
+"""Straight segments, the model that every arc has until another beats it.
+
+The searches choose its vertices. The fit moves the free ones to where the lines that fit the source meet, and holds the
+area under each stretch.
 
 To first order a segment's offset from its source changes linearly with the moves of its two ends. Least squares
 over a stretch between fixed vertices is then a block-tridiagonal system. It is solved for two right-hand sides, the
@@ -13,9 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.ground import Ground, scale_at
+from ..geometry.spans import over_spans, spans_between
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
-from ..search.spans import over_spans, spans_between
 
 #: Resistance to any move, per unit of the segments' length. It stops a flat corner from sliding far along its lines.
 _STIFFNESS = 0.004
@@ -24,9 +27,14 @@ _LONGEST_MOVE = 1.0
 #: The lines of a sharp corner meet far outside the source, in a spike. A full turn adds this much resistance.
 _SHARP_STIFFNESS = 0.2
 
-# A row for each vertex: its symmetric block, its coupling to the next, the two right-hand sides, the segment
-# that arrives, and its leash.
-_A, _B, _C, _NA, _NB, _NC, _RX, _RY, _GX, _GY, _UX, _UY, _LEASH = range(13)
+#: The columns, with a row for each vertex. The system: its symmetric block, and its coupling to the next vertex.
+_A, _B, _C, _NA, _NB, _NC = range(6)
+#: The two right-hand sides, which are the pull of the offsets and the gradient of the area.
+_PULL_X, _PULL_Y, _GRADIENT_X, _GRADIENT_Y = range(6, 10)
+#: Their solutions on the ground: the least-squares move, and the direction in which the area changes most cheaply.
+_MOVE_X, _MOVE_Y, _GROW_X, _GROW_Y = range(10, 14)
+#: That direction in the map's coordinates, the segment that arrives, and how far the vertex may move.
+_SHIFT_X, _SHIFT_Y, _ARRIVES_X, _ARRIVES_Y, _LEASH = range(14, 19)
 
 
 class _Fit(NamedTuple):
@@ -67,16 +75,16 @@ def _add_segment(fit: _Fit, n: int, work: np.ndarray, row: int) -> None:
         work[row + end, _A] += own * nx * nx + _STIFFNESS * length
         work[row + end, _B] += own * nx * ny
         work[row + end, _C] += own * ny * ny + _STIFFNESS * length
-        work[row + end, _RX] += pull * nx
-        work[row + end, _RY] += pull * ny
-        work[row + end, _GX] += dy
-        work[row + end, _GY] -= dx
+        work[row + end, _PULL_X] += pull * nx
+        work[row + end, _PULL_Y] += pull * ny
+        work[row + end, _GRADIENT_X] += dy
+        work[row + end, _GRADIENT_Y] -= dx
         work[row + end, _LEASH] = max(work[row + end, _LEASH], _LONGEST_MOVE * most)
-    before = math.sqrt(work[row, _UX] ** 2 + work[row, _UY] ** 2)
-    sharpness = max(-(work[row, _UX] * dx + work[row, _UY] * dy) / max(before * length, 1e-300), 0.0)
+    before = math.sqrt(work[row, _ARRIVES_X] ** 2 + work[row, _ARRIVES_Y] ** 2)
+    sharpness = max(-(work[row, _ARRIVES_X] * dx + work[row, _ARRIVES_Y] * dy) / max(before * length, 1e-300), 0.0)
     work[row, _A] += _SHARP_STIFFNESS * sharpness**2 * (before + length)
     work[row, _C] += _SHARP_STIFFNESS * sharpness**2 * (before + length)
-    work[row + 1, _UX], work[row + 1, _UY] = dx, dy
+    work[row + 1, _ARRIVES_X], work[row + 1, _ARRIVES_Y] = dx, dy
     shared = s_t - s_tt
     work[row, _NA], work[row, _NB], work[row, _NC] = shared * nx * nx, shared * nx * ny, shared * ny * ny
 
@@ -91,7 +99,7 @@ def _divide(work: np.ndarray, row: int, x: float, y: float) -> tuple[float, floa
 
 @inner
 def _solve(work: np.ndarray, count: int) -> None:
-    """Block elimination over rows 1 to count - 1. The right-hand sides become the solutions."""
+    """Block elimination over rows 1 to count - 1."""
     for row in range(1, count - 1):
         na, nb, nc = work[row, _NA], work[row, _NB], work[row, _NC]
         ax, ay = _divide(work, row, na, nb)
@@ -99,15 +107,15 @@ def _solve(work: np.ndarray, count: int) -> None:
         work[row + 1, _A] -= na * ax + nb * ay
         work[row + 1, _B] -= na * bx + nb * by
         work[row + 1, _C] -= nb * bx + nc * by
-        for x in (_RX, _GX):
+        for x in (_PULL_X, _GRADIENT_X):
             work[row + 1, x] -= ax * work[row, x] + ay * work[row, x + 1]
             work[row + 1, x + 1] -= bx * work[row, x] + by * work[row, x + 1]
-    for x in (_RX, _GX):
+    for x, solution in ((_PULL_X, _MOVE_X), (_GRADIENT_X, _GROW_X)):
         u = v = 0.0
         for row in range(count - 1, 0, -1):
             na, nb, nc = work[row, _NA], work[row, _NB], work[row, _NC]
             u, v = _divide(work, row, work[row, x] - na * u - nb * v, work[row, x + 1] - nb * u - nc * v)
-            work[row, x], work[row, x + 1] = u, v
+            work[row, solution], work[row, solution + 1] = u, v
 
 
 @inner
@@ -120,7 +128,7 @@ def _hold_area(fit: _Fit, first: int, count: int, work: np.ndarray) -> float:
         constant -= _cross(fit.xy, begin, k, k + 1)
     for row in range(1, count + 1):
         x, y = to[first + row, 0] - ox, to[first + row, 1] - oy
-        hx, hy = (work[row, _GX], work[row, _GY]) if row < count else (0.0, 0.0)
+        hx, hy = (work[row, _SHIFT_X], work[row, _SHIFT_Y]) if row < count else (0.0, 0.0)
         constant += px * y - py * x
         linear += px * hy - py * hx + gx * y - gy * x
         square += gx * hy - gy * hx
@@ -145,24 +153,24 @@ def _fit(fit: _Fit, work: np.ndarray, start: int, stop: int) -> None:
         leash = 0.0
         for row in range(1, count):
             kx, ky = scale_at(fit.ground, to[first + row, 1])
-            move = math.sqrt(work[row, _RX] ** 2 + work[row, _RY] ** 2)
+            move = math.sqrt(work[row, _MOVE_X] ** 2 + work[row, _MOVE_Y] ** 2)
             share = work[row, _LEASH] / move if move > work[row, _LEASH] else 1.0
-            to[first + row, 0] += share * work[row, _RX] / kx
-            to[first + row, 1] += share * work[row, _RY] / ky
+            to[first + row, 0] += share * work[row, _MOVE_X] / kx
+            to[first + row, 1] += share * work[row, _MOVE_Y] / ky
             leash = max(leash, 2 * work[row, _LEASH])
-            work[row, _RX] = math.sqrt(work[row, _GX] ** 2 + work[row, _GY] ** 2)
-            work[row, _GX], work[row, _GY] = work[row, _GX] / kx, work[row, _GY] / ky
+            work[row, _SHIFT_X], work[row, _SHIFT_Y] = work[row, _GROW_X] / kx, work[row, _GROW_Y] / ky
         multiple = _hold_area(fit, first, count, work)
         for row in range(1, count):
-            if abs(multiple) * work[row, _RX] > leash:
-                multiple *= leash / (abs(multiple) * work[row, _RX])
+            move = abs(multiple) * math.sqrt(work[row, _GROW_X] ** 2 + work[row, _GROW_Y] ** 2)
+            if move > leash:
+                multiple *= leash / move
         for row in range(1, count):
-            to[first + row, 0] += multiple * work[row, _GX]
-            to[first + row, 1] += multiple * work[row, _GY]
+            to[first + row, 0] += multiple * work[row, _SHIFT_X]
+            to[first + row, 1] += multiple * work[row, _SHIFT_Y]
 
 
-def fitted(xy: np.ndarray, ground: Ground, kept: np.ndarray, still: np.ndarray, workers: Workers) -> np.ndarray:
-    """The places of the `kept` slots. Those that are `still` stay, and they include the ends of the arcs."""
-    spans, to = spans_between(still.nonzero()[0]), xy.take(kept, axis=0)
-    over_spans(_fit, spans, workers, _Fit(xy, ground, kept, spans, to), columns=_LEASH + 1)
+def fitted(xy: np.ndarray, ground: Ground, kept: np.ndarray, fixed: np.ndarray, workers: Workers) -> np.ndarray:
+    """The places of the `kept` slots. Those that are `fixed` do not move, and they include the ends of the arcs."""
+    spans, to = spans_between(fixed.nonzero()[0]), xy.take(kept, axis=0)
+    over_spans(_fit, spans, lambda rows: np.empty((rows, _LEASH + 1)), workers, _Fit(xy, ground, kept, spans, to))
     return to

@@ -1,0 +1,68 @@
+"""What a run starts from: the features and the obstacles as paths, and what is known about them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import OptionError
+from ..geometry.ground import Units
+from ..geometry.paths import Flat, flatten
+from ..geometry.wkb import Wkb
+from ..models.contest import Fence
+from ..noise.pixels import Lattice
+from ..options import Options
+from ..runtime.workers import Stage, Workers
+
+
+class Hints(NamedTuple):
+    """What a file says about its geometry, beyond the options."""
+
+    #: Vertices that stay, such as a route's named points, counted through the layer.
+    fixed: Sequence[int] = ()
+    #: Features whose lines are free to cross, as GPS tracks are.
+    free: Sequence[int] = ()
+    #: The pixel of the raster that it was traced from, and what keeps its vertices inside that raster.
+    pixel: Lattice | None = None
+    fence: Fence = None
+
+
+class Source(NamedTuple):
+    #: The features, followed by the obstacles.
+    layer: Flat
+    features: int
+    #: The features' vertices.
+    xy: np.ndarray
+    units: Units
+    #: The region to work in, if any.
+    region: Any
+    hints: Hints
+
+
+def _obstacles(options: Options) -> tuple[Any, list[Wkb]]:
+    """The region to work in, if any, and the geometries that only constrain. The region's outline is one."""
+    regional = options.mask is not None and options.mask.dtype == object
+    if not regional and options.barriers is None:
+        return None, []
+    import shapely
+
+    from ..geometry.shapes import to_wkb
+
+    region, found = None, [] if options.barriers is None else [to_wkb(options.barriers)]
+    if regional:
+        if (shapely.get_dimensions(options.mask) % 3 < 2).any():
+            raise OptionError("mask must be polygons, or True or False for each feature")
+        region = shapely.union_all(shapely.make_valid(options.mask))
+        shapely.prepare(region)
+        found.append(to_wkb(np.array([region])))
+    return region, found
+
+
+def gather(wkb: Wkb, options: Options, hints: Hints, workers: Workers) -> Source:
+    workers.stage(Stage.READ)
+    features, (region, obstacles) = len(wkb), _obstacles(options)
+    layer = flatten(Wkb.concat([wkb, *obstacles]), features, workers)
+    xy = layer.paths.xy[: layer.paths.offsets[layer.first_path[features]]]
+    return Source(layer, features, xy, Units.of(options.crs, xy), region, hints)

@@ -1,0 +1,32 @@
+"""Lengths and areas on the ground."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..runtime.compiler import kernel
+from ..runtime.workers import Workers
+from .ground import Ground, scale_at
+
+
+@kernel
+def _sizes(
+    xy: np.ndarray, row: np.ndarray, offsets: np.ndarray, ground: Ground, out: np.ndarray, start: int, stop: int
+) -> None:
+    for path in range(start, stop):
+        length, area, x0 = 0.0, 0.0, xy[row[offsets[path]], 0] if offsets[path] < len(row) else 0.0
+        for i in range(offsets[path], offsets[path + 1] - 1):
+            ax, ay, bx, by = xy[row[i], 0], xy[row[i], 1], xy[row[i + 1], 0], xy[row[i + 1], 1]
+            kx, ky = scale_at(ground, (ay + by) / 2)
+            length += math.sqrt(((bx - ax) * kx) ** 2 + ((by - ay) * ky) ** 2)
+            area += (ax - x0 + (bx - x0)) / 2 * kx * (by - ay) * ky
+        out[0, path], out[1, path] = length, abs(area)
+
+
+def sizes(xy: np.ndarray, row: np.ndarray, offsets: np.ndarray, ground: Ground, workers: Workers) -> np.ndarray:
+    """Two rows: each path's length, and the area that it encloses."""
+    out = np.empty((2, len(offsets) - 1))
+    workers.run(_sizes, offsets, xy, row, offsets, ground, out)
+    return out
