@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.arrays import owners, owners_of, runs_of
+from ..geometry.arrays import owners_of, runs_of
 from ..geometry.ground import TIE, Ground, distances
 from ..geometry.paths import SHELL, Paths
 from ..runtime.compiler import inlined, kernel
 from .arcs import Arcs
 from .facing import Facing
 from .network import Network
+from .routes import Routes
 
 #: A hair, as a share of the widest sliver. It covers last digits and the bend of a reprojected edge.
 HAIR = 0.0503
@@ -41,14 +42,21 @@ def _connect(links: np.ndarray, parent: np.ndarray) -> None:
         parent[item] = _root(parent, item)
 
 
+@kernel
+def _mark_meetings(paths: Paths, routes: Routes, owner: np.ndarray, meeting: np.ndarray) -> None:
+    """`owner` starts as 0, and gets one more than the last feature at each place."""
+    for path in range(len(paths.kind)):
+        feature = paths.feature[path] + 1
+        for i in range(routes.offsets[path], routes.offsets[path + 1] if paths.kind[path] >= SHELL else 0):
+            place = routes.place[i]
+            meeting[place] |= (owner[place] != 0) & (owner[place] != feature)
+            owner[place] = feature
+
+
 def _meeting_places(paths: Paths, network: Network) -> np.ndarray:
     """Places on the rings of more than one feature."""
-    path = owners(network.routes.offsets)
-    on_ring = paths.kind[path] >= SHELL
-    place, feature = network.routes.place[on_ring], paths.feature[path[on_ring]]
-    any_feature, meeting = np.zeros(len(paths.xy), np.int32), np.zeros(len(paths.xy), bool)
-    any_feature[place] = feature
-    meeting[place[any_feature[place] != feature]] = True
+    meeting = np.zeros(len(paths.xy), bool)
+    _mark_meetings(paths, network.routes, np.zeros(len(paths.xy), np.int32), meeting)
     return meeting
 
 
@@ -70,7 +78,12 @@ def blunt_ends(arcs: Arcs, facing: Facing, wanted: np.ndarray, ground: Ground) -
     side = np.flatnonzero((facing.reach > 0) & (last > first) & np.logical_and.reduceat(settled, first))
     ends = arcs.place[np.c_[first[side], last[side]]].astype(np.int64)
     at, towards, reach = np.append(*ends.T), np.append(*ends.T[::-1]), np.tile(facing.reach[side], 2)
-    order, base = at.argsort(kind="stable"), first[last - first == 1]
+    base, most = first[last - first == 1], np.zeros(arcs.place.max() + 1)
+    np.maximum.at(most, at, reach)
+    base = base[distances(arcs.xy.take(base, axis=0), arcs.xy.take(base + 1, axis=0), ground) <= most[arcs.place[base]]]
+    if not len(base):
+        return base
+    order = at.argsort(kind="stable")
     row, run = runs_of(at[order], arcs.place[base])
     base, side = base[row], order[run]
     closes = np.isin(arcs.place[base + 1].astype(np.int64) << 32 | towards[side], at << 32 | towards)
@@ -88,22 +101,24 @@ def _on_thin_shores(
     arcs = network.arcs
     ends_piece = arcs.last.copy()
     ends_piece[crossed] = True
-    piece = ends_piece.cumsum() - ends_piece
+    piece = ends_piece.cumsum(dtype=np.int32) - ends_piece
     end, inward = _loose_ends(arcs, facing)
     goes_on = np.bincount(arcs.place[end])[arcs.place[end]] == 2
-    pairs, directions = end[goes_on].reshape(-1, 2), (arcs.xy[inward] - arcs.xy[end])[goes_on].reshape(-1, 2, 2)
+    pairs, inward = end[goes_on].reshape(-1, 2), inward[goes_on].reshape(-1, 2)
     shore = np.arange(piece[-1] + 1, dtype=np.int64)
     _connect(piece[pairs].astype(np.int64), shore)
-    shore = shore[piece]
+    shore = shore.take(piece)
 
     # Where two features meet in a sliver's tip or a fork, nothing faces them.
-    meets, far = _meeting_places(paths, network)[arcs.place], ~near
+    meets, far = _meeting_places(paths, network).take(arcs.place), ~near
+    pairs, inward = (ends[meets[pairs[:, 0]]] for ends in (pairs, inward))
+    directions = arcs.xy.take(inward, axis=0) - arcs.xy.take(pairs, axis=0)
     tips = np.append(pairs[(directions[:, 0] * directions[:, 1]).sum(axis=1) > 0], end[~goes_on])
     far[tips[meets[tips]]] = False
-    thin = np.zeros(len(piece), bool)
+    thin = np.zeros(piece[-1] + 1, bool)
     thin[shore[meets]] = thin[shore[crossed]] = thin[shore[crossed + 1]] = True
     thin[shore[far]] = False
-    return thin[shore]
+    return thin.take(shore)
 
 
 def _whole_pixels(arcs: Arcs, facing: Facing) -> np.ndarray:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.rebuild import Vertices
-from .arcs import Arcs
-from .network import Network, with_guests
+from ..runtime.compiler import kernel
+from .arcs import Arcs, Uses, edge_after
+from .network import Network
 from .routes import Routes
 
 
@@ -57,17 +58,49 @@ class Solution(NamedTuple):
     def along_routes(self, network: Network, count: int) -> tuple[Vertices, np.ndarray]:
         """The vertices of the first `count` paths, and the way in which each leaves along its arc."""
         routes, uses, new = network.routes, network.uses, self.along.nonzero()[0]
-        offsets, row_of_slot = routes.offsets[: count + 1], np.full(len(network.arcs.xy), -1, np.int32)
-        old = np.flatnonzero(self.along == 0)
-        row_of_slot[self.slot[old]] = old
-        row, origin, step, anchors = row_of_slot.take(uses.slot[: offsets[-1]]), routes.origin, uses.step, self.xy
+        first_row = np.zeros(len(network.arcs.xy) + 1, np.int32)
+        _count_up(self.slot, first_row)
+        offsets, most, anchors = np.zeros(count + 1, np.int64), routes.offsets[count], self.xy
         if len(new):
-            numbered = Routes(offsets, row, np.arange(len(row), dtype=np.int32))
-            offsets, row, number = with_guests(numbered, uses, self.slot[new], new)
-            before, anchors = np.maximum(number, ~number), self.xy.copy()
-            origin, step = np.where(number < 0, np.minimum(origin, ~origin)[before], origin[before]), step[before]
-            anchors[new] = self.anchors(network.arcs)[new]
-        stay = np.flatnonzero(row >= 0)
-        return Vertices(stay.searchsorted(offsets), origin.take(stay), row.take(stay), self.xy, anchors), step.take(
-            stay
-        )
+            anchors = np.where(self.along[:, None] > 0, self.anchors(network.arcs), self.xy)
+            most += np.bincount(uses.slot)[self.slot[new]].sum()
+        out = _Walk(offsets, np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int8))
+        size = _walk(routes, uses, first_row, self.along, out)
+        return Vertices(offsets, out.origin[:size], out.row[:size], self.xy, anchors), out.step[:size]
+
+
+@kernel
+def _count_up(slot: np.ndarray, first_row: np.ndarray) -> None:
+    """For each slot, the first vertex of the solution that lies at or after it."""
+    for row in range(len(slot)):
+        first_row[slot[row] + 1] += 1
+    for k in range(1, len(first_row)):
+        first_row[k] += first_row[k - 1]
+
+
+class _Walk(NamedTuple):
+    offsets: np.ndarray
+    origin: np.ndarray
+    row: np.ndarray
+    step: np.ndarray
+
+
+@kernel
+def _walk(routes: Routes, uses: Uses, first_row: np.ndarray, along: np.ndarray, out: _Walk) -> int:
+    """At each route vertex, list the solution's vertex for its slot, and then those on the edge that it leaves by."""
+    count = 0
+    for path in range(len(out.offsets) - 1):
+        for i in range(routes.offsets[path], routes.offsets[path + 1]):
+            slot, step, origin, edge = uses.slot[i], uses.step[i], routes.origin[i], edge_after(uses, i)
+            row = first_row[slot]
+            if row < first_row[slot + 1] and along[row] == 0.0:
+                out.origin[count], out.row[count], out.step[count] = origin, row, step
+                count += 1
+            low, high = first_row[edge], first_row[edge + 1] if step else 0
+            if low < high and along[low] == 0.0:
+                low += 1
+            for k in range(low, high):
+                out.origin[count], out.step[count] = min(origin, ~origin), step
+                out.row[count], count = k if step > 0 else low + high - 1 - k, count + 1
+        out.offsets[path + 1] = count
+    return count
