@@ -7,16 +7,16 @@ import sys
 import pytest
 
 SCRIPT = """import numpy
-from mdl_gis.topology.slivers import _connect
-parents = numpy.arange(2)
-_connect(numpy.array([[0, 1]]), parents)
-print(parents)"""
+from mdl_gis.topology.solution import _count_up
+counts = numpy.zeros(2, int)
+_count_up(numpy.array([0]), counts)
+print(counts)"""
 
 
 def output(cache):
     environment = {**os.environ, "NUMBA_CACHE_DIR": str(cache)}
     done = subprocess.run([sys.executable, "-c", SCRIPT], env=environment, capture_output=True, text=True)
-    assert done.stdout == "[1 1]\n", done.stderr
+    assert done.stdout == "[0 1]\n", done.stderr
     return done.stderr
 
 

@@ -9,7 +9,20 @@ import numpy as np
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
 from .arcs import Arcs
-from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, Probe, Tree, new_stack, next_leaf, probe_of, widened
+from .boxtree import (
+    ARC,
+    FIRST,
+    LAST,
+    OBSTACLES,
+    PIECE_EDGES,
+    Probe,
+    Tree,
+    leaves_with,
+    new_stack,
+    next_leaf,
+    probe_of,
+    widened,
+)
 from .predicates import crosses, lies_inside
 
 #: Marks on slots: an edge that has MET another in any way but a junction of borders, and a vertex that is PINNED
@@ -147,8 +160,8 @@ def _search(arcs: Arcs, tree: Tree, s: _Search, start: int, stop: int) -> tuple[
     return found, gave_up
 
 
-def find_contacts(arcs: Arcs, tree: Tree, workers: Workers) -> Contacts:
-    """Mark the edges that meet another, and list the junctions of borders.
+def find_contacts(arcs: Arcs, tree: Tree, workers: Workers, near: np.ndarray | None = None) -> Contacts:
+    """Mark the edges that meet another, and list the junctions of borders: all, or those `near` the flagged slots.
 
     A GPS track that stands still crosses itself a quadratic number of times. The search leaves such a tangle once
     its edges are all marked.
@@ -164,7 +177,10 @@ def find_contacts(arcs: Arcs, tree: Tree, workers: Workers) -> Contacts:
             if found <= len(junctions):
                 return junctions[:found], gave_up
 
-    results = workers.run(search, tree.leaves, np.arange(tree.leaves), False, weight=PIECE_EDGES)
+    leaves = np.arange(tree.leaves) if near is None else leaves_with(tree, near)
+    everyone = 2 * len(leaves) < tree.leaves  # Otherwise it is less work to meet every pair once.
+    leaves = leaves if everyone else np.arange(tree.leaves)
+    results = workers.run(search, len(leaves), leaves, everyone, weight=PIECE_EDGES)
     if any(gave_up for _, gave_up in results):
         # A piece that gave up may have missed a later unmarked edge, so those look for themselves.
         some = np.flatnonzero(~settled)

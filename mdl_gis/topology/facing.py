@@ -17,7 +17,7 @@ from ..geometry.paths import SHELL, Paths
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
 from .arcs import Arcs, edge_after
-from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, box_probe, new_stack, next_leaf
+from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, box_probe, leaves_with, new_stack, next_leaf
 from .network import Network
 from .predicates import precedes
 from .rings import one_sided
@@ -49,6 +49,13 @@ class Facing(NamedTuple):
     def apart(self) -> np.ndarray:
         """Rows with a gap between two borders, and not merely a short edge to the node where they meet."""
         return ~self.shared | ((self.along > 0) & (self.along < 1))
+
+
+class Since(NamedTuple):
+    """What an earlier look leaves to do: the places on rings that have changed, and those that faced something."""
+
+    changed: np.ndarray
+    faced: np.ndarray
 
 
 @inner
@@ -140,6 +147,8 @@ class _Search(NamedTuple):
     #: For each slot: the nearest edge so far or -1, and the squared distance to it.
     edge: np.ndarray
     squared: np.ndarray
+    #: The leaves that were near one that was searched.
+    seen: np.ndarray
 
 
 @inlined
@@ -163,8 +172,13 @@ def _offer(network: Network, visits: _Visits, s: _Search, slot: int, narrow: flo
         if arcs.last[edge]:
             arc += 1
             continue
-        squared, limit, best = _foot(xy, slot, edge, kx, ky)[1], min(narrow, s.narrow[arc]), s.edge[slot]
-        if limit <= 0.0 or squared > limit * limit or (best >= 0 and squared > s.squared[slot]):
+        limit, x, y = min(narrow, s.narrow[arc]), xy[slot, 0], xy[slot, 1]
+        beside = max(min(xy[edge, 0], xy[edge + 1, 0]) - x, x - max(xy[edge, 0], xy[edge + 1, 0])) * kx
+        above = max(min(xy[edge, 1], xy[edge + 1, 1]) - y, y - max(xy[edge, 1], xy[edge + 1, 1])) * ky
+        if (limit <= 0.0) | (beside > limit) | (above > limit):
+            continue
+        squared, best = _foot(xy, slot, edge, kx, ky)[1], s.edge[slot]
+        if squared > limit * limit or (best >= 0 and squared > s.squared[slot]):
             continue
         if best >= 0 and squared == s.squared[slot]:
             x, y = xy[edge, 0] + xy[edge + 1, 0], xy[edge, 1] + xy[edge + 1, 1]
@@ -190,6 +204,7 @@ def _search(network: Network, visits: _Visits, s: _Search, stack: np.ndarray, st
                 break
             if s.leaf_narrow[other] <= 0.0 or s.feature[tree.link[other, ARC]] == s.feature[first_arc]:
                 continue
+            s.seen[other] = True
             narrow, arc = min(s.leaf_narrow[leaf], s.leaf_narrow[other]), first_arc
             x0, x1 = box[other, 0] - narrow / kx, box[other, 2] + narrow / kx
             y0, y1 = box[other, 1] - narrow / ky, box[other, 3] + narrow / ky
@@ -215,7 +230,13 @@ def nothing_facing() -> Facing:
 
 
 def find_facing(
-    paths: Paths, network: Network, crossed: np.ndarray, ground: Ground, snap: float | None, workers: Workers
+    paths: Paths,
+    network: Network,
+    crossed: np.ndarray,
+    ground: Ground,
+    snap: float | None,
+    workers: Workers,
+    since: Since | None = None,
 ) -> Facing:
     """Look beside the borders that have polygons on one side only, or that have a `crossed` edge."""
     arcs, tree, routes = network.arcs, network.tree, network.routes
@@ -236,9 +257,19 @@ def find_facing(
         leaf_narrow[more] = np.maximum(leaf_narrow[more], reach.narrow[arc[more]])
     visits = _Visits(np.full(len(paths.xy), -1, np.int32), *np.empty((2, len(routes.place)), np.int32))
     workers.run_in_order(_link, routes.offsets, paths, network, visits)
-    leaves, count = np.flatnonzero(leaf_narrow > 0), len(arcs.xy)
-    s = _Search(ground, reach.narrow, feature, leaf_narrow, leaves, np.full(count, -1, np.int32), np.empty(count))
-    workers.run(_search, len(leaves), network, visits, s, scratch=new_stack, weight=PIECE_EDGES)
+    leaves, seen, count = np.arange(tree.leaves), np.zeros(tree.leaves, bool), len(arcs.xy)
+    s = _Search(ground, reach.narrow, feature, leaf_narrow, leaves, np.full(count, -1, np.int32), np.empty(count), seen)
+
+    def look(leaves: np.ndarray) -> None:
+        search = s._replace(leaves=leaves[leaf_narrow[leaves] > 0])
+        workers.run(_search, len(search.leaves), network, visits, search, scratch=new_stack, weight=PIECE_EDGES)
+
+    if since is not None:
+        look(changed := leaves_with(tree, since.changed.take(arcs.place)))
+        seen[leaves_with(tree, since.faced.take(arcs.place))] = True
+        seen[changed] = False
+        leaves = np.flatnonzero(seen)
+    look(leaves)
 
     slot = np.flatnonzero(s.edge >= 0)
     edge, gap = s.edge[slot].astype(np.int64), np.sqrt(s.squared[slot])

@@ -80,24 +80,22 @@ def _edits(step: np.ndarray, place: np.ndarray, to: object, host: object, along:
     return _Edits(*np.broadcast_arrays(step, place, to, host, along, gap))  # type: ignore[arg-type]
 
 
-def _all_of(arcs: Arcs, flags: np.ndarray) -> np.ndarray:
-    return np.logical_and.reduceat(flags, arcs.offsets[:-1])
-
-
 def _twin_arcs(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, rules: Rules) -> np.ndarray:
     """Rows of an arc that stays and one that gives way to it: they have the same ends, and face only each other."""
     first, last = arcs.offsets[:-1], arcs.offsets[1:] - 1
     start, end, sizes = arcs.place[first], arcs.place[last], last - first
     twin = np.where(sizes > 1, arc[near.edge[(first + last) // 2]], -1)
-    pinned, ground, loose = rules.pinned[arcs.place], rules.ground, np.flatnonzero(near.loose)
+    slot, ground, has_copy = np.flatnonzero(near.wanted & inner), rules.ground, np.zeros(len(rules.pinned), bool)
+    has_copy[start[arc[slot]]] = True
+    loose = np.flatnonzero(near.loose & has_copy[start])
     _, ends, count = np.unique(
         start[loose].astype(np.int64) << 32 | end[loose], return_inverse=True, return_counts=True
     )
     twin[loose[count[ends] == 2]] = (np.bincount(ends, loose)[ends] - loose)[count[ends] == 2]
-    slot, at_end = np.flatnonzero(near.wanted), np.zeros(len(arc), bool)
+    faces = arc[near.edge[slot]] == twin[arc[slot]]
     for node in first, last:
-        at_end[slot] |= distances(arcs.xy[slot], arcs.xy[node[arc[slot]]], ground) <= _SAME_VERTEX * near.gap[slot]
-    faces_twin = _all_of(arcs, ~inner | (near.wanted & ((arc[near.edge] == twin[arc]) | at_end)))
+        faces |= distances(arcs.xy[slot], arcs.xy[node[arc[slot]]], ground) <= _SAME_VERTEX * near.gap[slot]
+    faces_twin = np.bincount(arc[slot[faces]], minlength=len(first)) >= sizes - 1
     a = np.flatnonzero(faces_twin & (twin >= 0) & (start == start[twin]) & (end == end[twin]) & (start != end))
     b = twin[a]
     lone_edge = (sizes[b] == 1) & (np.bincount(b, minlength=len(twin))[b] == 1)
@@ -105,7 +103,9 @@ def _twin_arcs(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, rule
     b = twin[a]
 
     # The more detailed copy stays, unless the other may not change.
-    pinned_arc = ~_all_of(arcs, ~(pinned & inner)) | _all_of(arcs, pinned)
+    pinned, pinned_arc = np.flatnonzero(rules.pinned.take(arcs.place)), np.zeros(len(first), bool)
+    pinned_arc[arc[pinned[inner[pinned]]]] = True
+    pinned_arc |= np.bincount(arc[pinned], minlength=len(first)) > sizes
     rank = np.empty(2 * len(a), np.int64)
     both = np.append(a, b)
     rank[np.lexsort((*arcs.xy[first[both] + 1].T, sizes[both] * (-1 if rules.late else 1), pinned_arc[both]))] = (
@@ -119,7 +119,7 @@ def _twin_arcs(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, rule
 def _replacements(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, twins: np.ndarray) -> list[_Edits]:
     step = np.full((2, len(arcs.path)), -1)
     step[0, twins[:, 0]] = step[1, twins[:, 1]] = np.arange(len(twins))
-    comes, goes = (np.flatnonzero(inner & (side[arc] >= 0)) for side in step)
+    comes, goes = (np.flatnonzero(inner & (side >= 0).take(arc)) for side in step)
     # Each vertex goes into the edge that it faces, whose Z and M it takes, but never before the last one did.
     number, loser = step[0, arc[comes]], twins[step[0, arc[comes]], 1]
     host = np.clip(near.edge[comes], arcs.offsets[loser], arcs.offsets[loser + 1] - 2)
@@ -136,11 +136,12 @@ def _replacements(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near, t
 
 def _run_ends(arcs: Arcs, arc: np.ndarray, inner: np.ndarray, near: _Near) -> np.ndarray:
     """The wanted slots but those in the middle of a run, along which both copies are wanted and face each other."""
-    low, high = np.minimum(near.edge[:-1], near.edge[1:]), np.maximum(near.edge[:-1], near.edge[1:])
-    unwanted = (~near.wanted).cumsum()
-    runs_on = (near.wanted & inner)[:-1] & (near.wanted & inner)[1:] & (arc[low] == arc[high])
-    runs_on &= unwanted[low] == unwanted[high]
-    return np.flatnonzero(near.wanted & ~(np.append(False, runs_on) & np.append(runs_on, False)))
+    wanted = np.flatnonzero(near.wanted)
+    edge, inside = near.edge[wanted], inner[wanted]
+    low, high = np.minimum(edge[:-1], edge[1:]), np.maximum(edge[:-1], edge[1:])
+    runs_on = (np.diff(wanted) == 1) & inside[:-1] & inside[1:] & (arc[low] == arc[high])
+    runs_on &= wanted.searchsorted(high, "right") - wanted.searchsorted(low, "right") == high - low
+    return wanted[~(np.append(False, runs_on) & np.append(runs_on, False))[: len(wanted)]]
 
 
 def _best_for_each(keys: np.ndarray) -> np.ndarray:
@@ -162,9 +163,10 @@ def _merges(arcs: Arcs, pairs: np.ndarray, pinned: np.ndarray, ground: Ground) -
 
 def _same_vertices(arcs: Arcs, slot: np.ndarray, near: _Near, ground: Ground) -> np.ndarray:
     """Pairs of a slot and the vertex of the other border that is a copy of it."""
-    end, gaps = near.edge[slot] + (near.along[slot] > 0.5), np.where(near.wanted, near.gap, 0.0)
+    end = near.edge[slot] + (near.along[slot] > 0.5)
     before, after = np.where(arcs.last[slot - 1], slot, slot - 1), np.where(arcs.last[slot], slot, slot + 1)
-    noise, reach = np.maximum(np.maximum(gaps[before], gaps[after]), gaps[slot]), near.reach[slot]
+    around = np.array([before, slot, after])
+    noise, reach = (near.gap[around] * near.wanted[around]).max(axis=0), near.reach[slot]
     same = distances(arcs.xy[slot], arcs.xy[end], ground) <= np.clip(
         _SAME_VERTEX * noise, HAIR * reach, _BEYOND_REACH * reach
     )
@@ -188,7 +190,7 @@ def _insertions(
 
 
 def _plan(arcs: Arcs, near: _Near, blunt: np.ndarray, rules: Rules) -> _Edits:
-    pinned, ground = rules.pinned[arcs.place], rules.ground
+    pinned, ground = rules.pinned.take(arcs.place), rules.ground
     arc, inner = owners(arcs.offsets), ~(arcs.last | np.roll(arcs.last, 1))
     twins = _twin_arcs(arcs, arc, inner, near, rules)
     busy = np.zeros(len(arcs.path), bool)
@@ -213,7 +215,7 @@ def _edited(network: Network, edits: _Edits, places: int) -> Routes:
     routes = with_guests(network.routes, network.uses, edits.host[rows], edits.place[rows])
     to = np.arange(places, dtype=np.int32)
     to[edits.place[edits.to != edits.place]] = edits.to[edits.to != edits.place]
-    place, starts = to[routes.place], np.zeros(len(routes.place) + 1, bool)
+    place, starts = to.take(routes.place), np.zeros(len(routes.place) + 1, bool)
     starts[routes.offsets] = True
     # Of two neighbours that have merged the second goes, unless it ends the ring.
     second = np.flatnonzero((place[1:] == place[:-1]) & (routes.place[1:] != routes.place[:-1]) & ~starts[1:-1]) + 1
@@ -222,19 +224,21 @@ def _edited(network: Network, edits: _Edits, places: int) -> Routes:
 
 
 def _only(routes: Routes, vertices: np.ndarray) -> Routes:
+    if vertices.all():
+        return routes
     stay = np.flatnonzero(vertices)
-    return Routes(stay.searchsorted(routes.offsets), routes.place[stay], routes.origin[stay])
+    return Routes(stay.searchsorted(routes.offsets), routes.place.take(stay), routes.origin.take(stay))
 
 
-def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> Routes:
+def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> tuple[Routes, np.ndarray]:
     """Take back each guest with which a ring covers a triangle that another ring has too, at another of its corners.
 
-    That happens when two borders take in one another's vertices in a different order.
+    That happens when two borders take in one another's vertices in a different order. Also returns the corners.
     """
     hosts = np.zeros(len(paths.xy), bool)
     hosts[routes.place[routes.origin < 0]] = True
     first, last = routes.offsets[:-1], routes.offsets[1:] - 1
-    beside = hosts[routes.place]
+    beside = hosts.take(routes.place)
     tip = np.flatnonzero(beside | np.roll(beside, 1) | np.roll(beside, -1))
     path = owners_of(routes.offsets, tip)
     tip, path = (column[(paths.kind[path] >= SHELL) & (tip < last[path])] for column in (tip, path))
@@ -246,14 +250,15 @@ def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> Rou
     tip, leads = tip[order], np.diff(triangle[order], axis=0, prepend=-1).any(axis=1)
     owner = tip[leads][leads.cumsum() - 1]
     stays = np.ones(len(routes.place), bool)
-    stays[tip[(routes.origin[tip] < 0) & (routes.place[tip] != routes.place[owner])]] = False
-    return _only(routes, stays)
+    goes = (routes.origin[tip] < 0) & (routes.place[tip] != routes.place[owner])
+    stays[tip[goes]] = False
+    return _only(routes, stays), triangle[order][goes]
 
 
 def _spoilt(paths: Paths, routes: Routes, news: np.ndarray, areas: np.ndarray, workers: Workers) -> np.ndarray:
     """The places at which a feature that has one of the places `news` is no sound polygon."""
     features = np.zeros(paths.feature[-1] + 1, bool)
-    features[paths.feature[owners_of(routes.offsets, np.flatnonzero(news[routes.place]))]] = True
+    features[paths.feature[owners_of(routes.offsets, np.flatnonzero(news.take(routes.place)))]] = True
     rings, spoilt = Rings(paths, paths.xy, routes, features, workers), np.zeros(len(paths.xy), bool)
     arcs, ring = rings.arcs, owners(rings.arcs.offsets)
     spoilt[arcs.place[rings.clashes()]] = True
@@ -270,33 +275,47 @@ def _spoilt(paths: Paths, routes: Routes, news: np.ndarray, areas: np.ndarray, w
     return spoilt
 
 
-def join(
-    paths: Paths, network: Network, facing: Facing, crossed: np.ndarray, rules: Rules, workers: Workers
-) -> tuple[Routes, Joined] | None:
-    """One round, or None if nothing is left to join."""
-    arcs = network.arcs
-    reach = np.minimum(*(facing.reach[owners_of(arcs.offsets, slots)] for slots in (facing.slot, facing.edge)))
-    wanted = facing.gap <= reach
-    if rules.judged and np.count_nonzero(wanted & facing.apart):
-        wanted = copies(paths, network, facing, reach, crossed)
+class Round(NamedTuple):
+    routes: Routes
+    joined: Joined
+    #: Every new edge has an end at one of these places.
+    news: np.ndarray
+
+
+def _near(arcs: Arcs, facing: Facing, wanted: np.ndarray, reach: np.ndarray) -> _Near:
     columns = wanted, facing.edge, facing.gap, facing.along, facing.shared, reach
     near = _Near._make([*(np.zeros(len(arcs.xy), column.dtype) for column in columns), facing.reach > 0])
     for of_slots, column in zip(near, columns):
         of_slots[facing.slot] = column
-    blunt = blunt_ends(arcs, facing, near.wanted, rules.ground)
+    return near
+
+
+def join(
+    paths: Paths, network: Network, facing: Facing, crossed: np.ndarray, rules: Rules, workers: Workers
+) -> Round | None:
+    """One round, or None if nothing is left to join."""
+    arcs, arc = network.arcs, owners_of(network.arcs.offsets, facing.slot)
+    reach = np.minimum(facing.reach[arc], facing.reach[owners_of(arcs.offsets, facing.edge)])
+    wanted = facing.gap <= reach
+    if rules.judged and np.count_nonzero(wanted & facing.apart):
+        wanted = copies(paths, network, facing, reach, crossed)
+    inside = wanted & (facing.slot > arcs.offsets[arc]) & ~arcs.last[facing.slot]
+    blunt = blunt_ends(arcs, facing, np.bincount(arc[inside], minlength=len(arcs.path)), rules.ground)
     if not np.count_nonzero(wanted & facing.apart) and not len(blunt):
         return None
 
-    edits, areas = _plan(arcs, near, blunt, rules), ring_areas(paths.xy, network.routes, workers)
-    news = np.zeros(len(paths.xy), bool)
+    edits = _plan(arcs, _near(arcs, facing, wanted, reach), blunt, rules)
+    areas, news = ring_areas(paths.xy, network.routes, workers), np.zeros(len(paths.xy), bool)
     news[edits.to[edits.to >= 0]] = True
     while len(edits.step):
-        routes = _without_shared_ears(paths, _edited(network, edits, len(paths.xy)), areas)
+        routes, cut_off = _without_shared_ears(paths, _edited(network, edits, len(paths.xy)), areas)
         spoilt = _spoilt(paths, routes, news, areas, workers)
         refused = np.isin(edits.step, edits.step[spoilt[edits.to] & (edits.to >= 0)])
         if np.array_equal(routes.place, network.routes.place):
             break
         if not refused.any():
-            return routes, Joined(int(np.count_nonzero((edits.host >= 0) | (edits.to != edits.place))), edits.gap.max())
+            news[cut_off] = True
+            moved = int(np.count_nonzero((edits.host >= 0) | (edits.to != edits.place)))
+            return Round(routes, Joined(moved, edits.gap.max()), news)
         edits = _Edits(*(column[~refused] for column in edits))
     return None

@@ -17,9 +17,9 @@ from ..runtime.workers import Workers
 from .arcs import Arcs
 from .contacts import GUEST, HOST, MET, PINNED, VERTEX, find_contacts
 from .crossings import Crossings, list_crossings
-from .facing import Facing, find_facing, nothing_facing
+from .facing import Facing, Since, find_facing, nothing_facing
 from .fixing import on_cuts
-from .joining import Joined, Rules, join
+from .joining import Joined, Round, Rules, join
 from .network import Network, with_guests
 from .routes import Routes
 
@@ -75,11 +75,20 @@ def _uses_of(network: Network, edges: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _with_junctions(
-    paths: Paths, routes: Routes, group: np.ndarray | None, pinned: np.ndarray, workers: Workers
+    paths: Paths,
+    routes: Routes,
+    group: np.ndarray | None,
+    pinned: np.ndarray,
+    changed: np.ndarray | None,
+    workers: Workers,
 ) -> tuple[Network, np.ndarray, np.ndarray]:
-    """The network with its junctions put in, the pinned places, and the suspects."""
+    """The network with its junctions put in, the pinned places, and the suspects.
+
+    With `changed`, edges can only meet near those places.
+    """
     network, suspects = Network.of(paths, routes, group, workers), np.zeros(len(paths.xy), bool)
-    arcs, (marks, junctions) = network.arcs, find_contacts(network.arcs, network.tree, workers)
+    arcs = network.arcs
+    marks, junctions = find_contacts(arcs, network.tree, workers, None if changed is None else changed.take(arcs.place))
     if np.count_nonzero(marks):
         pinned = pinned.copy()
         pinned[arcs.place[marks[:, PINNED]]] = True
@@ -112,7 +121,13 @@ def _with_knots_fixed(paths: Paths, network: Network, crossings: Crossings) -> C
 
 
 def survey(
-    paths: Paths, network: Network, suspects: np.ndarray, ground: Ground, snap: float | None, workers: Workers
+    paths: Paths,
+    network: Network,
+    suspects: np.ndarray,
+    ground: Ground,
+    snap: float | None,
+    workers: Workers,
+    since: Since | None = None,
 ) -> tuple[Crossings, Facing]:
     """Where the network's edges cross, and where its borders face one another."""
     crossings = list_crossings(network.arcs, network.tree, suspects, workers)
@@ -120,7 +135,15 @@ def survey(
         return crossings, nothing_facing()
     if len(crossings.defects):
         crossings = _with_knots_fixed(paths, network, crossings)
-    return crossings, find_facing(paths, network, crossings.defects, ground, snap, workers)
+    return crossings, find_facing(paths, network, crossings.defects, ground, snap, workers, since)
+
+
+def _since(network: Network, facing: Facing, done: Round) -> Since:
+    routes, (changed, faced) = done.routes, np.zeros((2, len(done.news)), bool)
+    touched = np.zeros(len(routes.offsets) - 1, bool)
+    touched[owners_of(routes.offsets, np.flatnonzero(done.news.take(routes.place)))] = True
+    changed[routes.place[touched.repeat(np.diff(routes.offsets))]] = faced[network.arcs.place[facing.slot]] = True
+    return Since(changed, faced)
 
 
 def node(
@@ -134,9 +157,10 @@ def node(
 ) -> Noding:
     """Node the routes, and join borders within `snap` on the ground, or as the data suggests if that is None."""
     joined, stages, rounds = Joined(), [(1.0, False)] if snap is None else list(_STAGES), 0
+    changed = since = None
     while True:
-        network, pinned, suspects = _with_junctions(paths, routes, group, pinned, workers)
-        crossings, facing = survey(paths, network, suspects, ground, snap, workers)
+        network, pinned, suspects = _with_junctions(paths, routes, group, pinned, changed, workers)
+        crossings, facing = survey(paths, network, suspects, ground, snap, workers, since)
         if snap == 0 or not len(facing.reach):
             break
         all_pinned, done = pinned | _on_lines(paths, routes), None
@@ -153,7 +177,11 @@ def node(
             stages, rounds = (stages, rounds + 1) if done else (stages[1:], 0)
         if done is None:
             break
-        routes, joined = done[0], Joined(joined.vertices + done[1].vertices, max(joined.widest, done[1].widest))
+        routes, joined = (
+            done.routes,
+            Joined(joined.vertices + done.joined.vertices, max(joined.widest, done.joined.widest)),
+        )
+        changed, since = done.news | suspects, _since(network, facing, done)
     return Noding(network, pinned, suspects, crossings, facing, joined)
 
 

@@ -6,6 +6,8 @@ an end is an alley.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..geometry.arrays import owners_of, runs_of
@@ -34,15 +36,6 @@ def _root(parent: np.ndarray, item: int) -> int:
 
 
 @kernel
-def _connect(links: np.ndarray, parent: np.ndarray) -> None:
-    """Make `parent` name each item's connected set."""
-    for row in range(len(links)):
-        parent[_root(parent, links[row, 0])] = _root(parent, links[row, 1])
-    for item in range(len(parent)):
-        parent[item] = _root(parent, item)
-
-
-@kernel
 def _mark_meetings(paths: Paths, routes: Routes, owner: np.ndarray, meeting: np.ndarray) -> None:
     """`owner` starts as 0, and gets one more than the last feature at each place."""
     for path in range(len(paths.kind)):
@@ -60,29 +53,23 @@ def _meeting_places(paths: Paths, network: Network) -> np.ndarray:
     return meeting
 
 
-def _loose_ends(arcs: Arcs, facing: Facing) -> tuple[np.ndarray, np.ndarray]:
-    """The end slots of the arcs that take part, sorted by place, and the slots next to them."""
-    loose = np.flatnonzero((facing.reach >= 0) & (np.diff(arcs.offsets) > 1))
-    end = np.append(arcs.offsets[loose], arcs.offsets[loose + 1] - 1)
-    order = arcs.place[end].argsort(kind="stable")
-    return end[order], (end + np.repeat([1, -1], len(loose)))[order]
-
-
-def blunt_ends(arcs: Arcs, facing: Facing, wanted: np.ndarray, ground: Ground) -> np.ndarray:
+def blunt_ends(arcs: Arcs, facing: Facing, wanted_inside: np.ndarray, ground: Ground) -> np.ndarray:
     """Short edges between two nodes that are the base of a long thin triangle, as where three borders miss a point.
 
-    Its sides are arcs whose inner slots are all `wanted`.
+    Its sides are arcs whose inner slots are all wanted. `wanted_inside` counts those for each arc.
     """
-    first, last = arcs.offsets[:-1], arcs.offsets[1:] - 1
-    settled = wanted | arcs.last | np.roll(arcs.last, 1)
-    side = np.flatnonzero((facing.reach > 0) & (last > first) & np.logical_and.reduceat(settled, first))
-    ends = arcs.place[np.c_[first[side], last[side]]].astype(np.int64)
+    first, sizes = arcs.offsets[:-1], np.diff(arcs.offsets)
+    side = np.flatnonzero((facing.reach > 0) & (sizes > 1) & (sizes == wanted_inside + 2))
+    ends = arcs.place[np.c_[first[side], first[side] + sizes[side] - 1]].astype(np.int64)
     at, towards, reach = np.append(*ends.T), np.append(*ends.T[::-1]), np.tile(facing.reach[side], 2)
-    base, most = first[last - first == 1], np.zeros(arcs.place.max() + 1)
-    np.maximum.at(most, at, reach)
-    base = base[distances(arcs.xy.take(base, axis=0), arcs.xy.take(base + 1, axis=0), ground) <= most[arcs.place[base]]]
-    if not len(base):
-        return base
+    is_end, base = np.zeros(arcs.place.max() + 1, bool), first[sizes == 2]
+    is_end[at] = True
+    base = base[is_end[arcs.place[base]] & is_end[arcs.place[base + 1]]]
+    lengths = distances(arcs.xy.take(base, axis=0), arcs.xy.take(base + 1, axis=0), ground)
+    base = base[lengths <= reach.max(initial=0)]
+    is_end[:] = False
+    is_end[arcs.place[base]] = is_end[arcs.place[base + 1]] = True
+    at, towards, reach = (column[is_end[at]] for column in (at, towards, reach))
     order = at.argsort(kind="stable")
     row, run = runs_of(at[order], arcs.place[base])
     base, side = base[row], order[run]
@@ -91,34 +78,72 @@ def blunt_ends(arcs: Arcs, facing: Facing, wanted: np.ndarray, ground: Ground) -
     return np.unique(base[distances(arcs.xy[base], arcs.xy[base + 1], ground) <= reach[side]])
 
 
+class _Shores(NamedTuple):
+    """A shore is a run of unshared border, which goes on through nodes until it closes, crosses or forks."""
+
+    #: For each slot: its piece, which ends with its arc or at a crossing, and whether nothing near faces it.
+    piece: np.ndarray
+    far: np.ndarray
+    #: For each piece, another on the same shore.
+    parent: np.ndarray
+    #: For each place: whether features meet there, how many loose arcs end there, and the end slot of one.
+    meets: np.ndarray
+    ends: np.ndarray
+    one_end: np.ndarray
+
+
+@inlined
+def _is_tip(arcs: Arcs, end: int, other: int) -> bool:
+    """Whether two arcs leave their node at a sharp angle."""
+    xy, a, b = arcs.xy, end - 1 if arcs.last[end] else end + 1, other - 1 if arcs.last[other] else other + 1
+    return (xy[a, 0] - xy[end, 0]) * (xy[b, 0] - xy[end, 0]) + (xy[a, 1] - xy[end, 1]) * (xy[b, 1] - xy[end, 1]) > 0.0
+
+
+@kernel
+def _link_shores(arcs: Arcs, loose_ends: np.ndarray, s: _Shores) -> None:
+    """Where two features meet in a sliver's tip or a fork, nothing faces them, and that is not being far."""
+    for n in range(len(loose_ends)):
+        s.ends[arcs.place[loose_ends[n]]] += 1
+        s.one_end[arcs.place[loose_ends[n]]] = loose_ends[n]
+    for n in range(len(loose_ends)):
+        end = loose_ends[n]
+        place, other = arcs.place[end], s.one_end[arcs.place[end]]
+        if s.ends[place] != 2:
+            s.far[end] &= not s.meets[place]
+        elif end != other:
+            s.parent[_root(s.parent, s.piece[end])] = _root(s.parent, s.piece[other])
+            if s.meets[place] and _is_tip(arcs, end, other):
+                s.far[end] = s.far[other] = False
+
+
+@kernel
+def _judge_shores(arcs: Arcs, crossed: np.ndarray, s: _Shores, closed: np.ndarray, wide: np.ndarray) -> None:
+    for piece in range(len(s.parent)):
+        s.parent[piece] = _root(s.parent, piece)
+    for slot in range(len(s.piece)):
+        shore = s.parent[s.piece[slot]]
+        closed[shore] |= s.meets[arcs.place[slot]] or crossed[slot] or (slot > 0 and crossed[slot - 1])
+        wide[shore] |= s.far[slot]
+
+
 def _on_thin_shores(
-    paths: Paths, network: Network, facing: Facing, near: np.ndarray, crossed: np.ndarray
+    paths: Paths, network: Network, facing: Facing, near: np.ndarray, crossed: np.ndarray, slots: np.ndarray
 ) -> np.ndarray:
-    """Slots on a shore that is `near` another throughout.
-
-    A shore is a run of unshared border, which goes on through nodes until it closes, crosses or forks.
-    """
-    arcs = network.arcs
-    ends_piece = arcs.last.copy()
-    ends_piece[crossed] = True
+    """Which of the `slots` lie on a shore that is `near` another throughout, and meets or crosses it."""
+    arcs, places = network.arcs, len(paths.xy)
+    ends_piece = arcs.last | crossed
     piece = ends_piece.cumsum(dtype=np.int32) - ends_piece
-    end, inward = _loose_ends(arcs, facing)
-    goes_on = np.bincount(arcs.place[end])[arcs.place[end]] == 2
-    pairs, inward = end[goes_on].reshape(-1, 2), inward[goes_on].reshape(-1, 2)
-    shore = np.arange(piece[-1] + 1, dtype=np.int64)
-    _connect(piece[pairs].astype(np.int64), shore)
-    shore = shore.take(piece)
-
-    # Where two features meet in a sliver's tip or a fork, nothing faces them.
-    meets, far = _meeting_places(paths, network).take(arcs.place), ~near
-    pairs, inward = (ends[meets[pairs[:, 0]]] for ends in (pairs, inward))
-    directions = arcs.xy.take(inward, axis=0) - arcs.xy.take(pairs, axis=0)
-    tips = np.append(pairs[(directions[:, 0] * directions[:, 1]).sum(axis=1) > 0], end[~goes_on])
-    far[tips[meets[tips]]] = False
-    thin = np.zeros(piece[-1] + 1, bool)
-    thin[shore[meets]] = thin[shore[crossed]] = thin[shore[crossed + 1]] = True
-    thin[shore[far]] = False
-    return thin.take(shore)
+    parent, loose = (
+        np.arange(piece[-1] + 1, dtype=np.int32),
+        np.flatnonzero((facing.reach >= 0) & (np.diff(arcs.offsets) > 1)),
+    )
+    s = _Shores(
+        piece, ~near, parent, _meeting_places(paths, network), np.zeros(places, np.int32), np.empty(places, np.int32)
+    )
+    closed, wide = np.zeros((2, len(parent)), bool)
+    _link_shores(arcs, np.append(arcs.offsets[loose], arcs.offsets[loose + 1] - 1), s)
+    _judge_shores(arcs, crossed, s, closed, wide)
+    return (closed & ~wide)[parent[piece[slots]]]
 
 
 def _whole_pixels(arcs: Arcs, facing: Facing) -> np.ndarray:
@@ -142,8 +167,10 @@ def copies(paths: Paths, network: Network, facing: Facing, reach: np.ndarray, cr
         return hair
     near, is_crossed = np.zeros((2, len(arcs.xy)), bool)
     near[facing.slot[within]] = is_crossed[crossed] = True
-    thin = _on_thin_shores(paths, network, facing, near, crossed)
-    closed = within & thin[facing.slot] & (thin[facing.edge] | thin[facing.edge + 1] | is_crossed[facing.edge])
+    thin = _on_thin_shores(
+        paths, network, facing, near, is_crossed, np.array([facing.slot, facing.edge, facing.edge + 1])
+    )
+    closed = within & thin[0] & (thin[1] | thin[2] | is_crossed[facing.edge])
 
     # The last stretch of a weave is open at its end, but no wider than the rest.
     mine, other = (owners_of(arcs.offsets, slots) for slots in (facing.slot, facing.edge))
