@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .errors import GeometryError
-from .geometry.geojson import features_to_wkb, property_columns, with_geometries
+from .geometry.mappings import features_to_wkb, property_columns, with_geometries
 from .geometry.point_values import with_points_followed
 from .options import Options
 

@@ -151,3 +151,12 @@ def test_import_leaves_numba_alone_and_geopandas_is_optional():
     code += "; mdl_gis.simplify(shapely.box(0, 0, 1, 1))"
     subprocess.run([sys.executable, "-c", code], check=True)
     assert set(mdl_gis.__all__) <= set(dir(mdl_gis))
+
+
+def test_collections_nest_up_to_a_stated_limit():
+    nested = LINE
+    for _ in range(32):
+        nested = shapely.GeometryCollection([shapely.MultiPoint([(-5, -5)]), nested, shapely.GeometryCollection()])
+    assert shapely.get_num_coordinates(simplify(nested.geoms[1])) == 31 + shapely.get_num_coordinates(SIMPLE)
+    with pytest.raises(mdl_gis.GeometryError, match="limit of 32 levels"):
+        simplify(nested)

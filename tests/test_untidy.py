@@ -4,7 +4,7 @@ import geopandas
 import numpy as np
 import pytest
 import shapely
-from maps import count, vertices, with_copied_borders, wobbly_coverage
+from maps import count, land_cover, vertices, with_copied_borders, wobbly_coverage
 from promises import assert_promises, hausdorff, sliver_area
 from shapely import LineString, Polygon, box
 
@@ -128,3 +128,14 @@ def test_precision_in_the_unit_of_the_crs_is_taken_as_it_is():
     result = simplify(shapely.transform(COVERAGE, lambda xy: xy * 100), crs=2232, precision="5ft")
     xy = shapely.get_coordinates(result)
     assert not (xy % 5).any() and (xy % 10).any()
+
+
+def test_mask_on_a_tidy_layer_joins_nothing():
+    layer = land_cover(np.random.default_rng(0), 150)
+    assert explain(layer, mask=shapely.Point(75, 75).buffer(50)).summary.healed == 0
+
+
+def test_snap_takes_away_a_thin_spur_that_lies_over_its_neighbours():
+    north = Polygon([(0, 100), (100, 100), (100, 0), (104, 100), (200, 100), (200, 200), (0, 200)])
+    result = simplify([north, box(0, -100, 100, 100), box(100, -100, 200, 100)], snap=5, keep=1)
+    assert shapely.is_valid(result).all() and sliver_area(result) < 1e-9

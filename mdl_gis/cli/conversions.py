@@ -15,9 +15,9 @@ import shapely
 from ..errors import MdlError, OptionError
 from ..files import formats, geojson, gpx, kml, styles, writing
 from ..files.layer import Layer
-from ..files.source import Selection, Source, locate, raster_name, read_source, select
+from ..files.reading import Contents, Selection, locate, raster_name, read_source, select
 from ..files.target import Target
-from ..geometry.geojson import features_to_wkb, property_columns
+from ..geometry.mappings import features_to_wkb, property_columns
 from ..geometry.point_values import with_points_followed
 from ..raster import classes, tracing
 from .simplifier import Simplifier
@@ -40,7 +40,7 @@ def _parts(layers: Sequence[Layer], target: Target) -> list[tuple[Target, list[L
     return parts
 
 
-def _refuse_source_as_target(source: Source, name: str, target: Target) -> None:
+def _refuse_source_as_target(source: Contents, name: str, target: Target) -> None:
     if not target.is_part_of(Path(name)):
         return
     if not target.is_database:
@@ -50,7 +50,7 @@ def _refuse_source_as_target(source: Source, name: str, target: Target) -> None:
 
 
 def _simplify_and_write(
-    source: Source, name: str, simplifier: Simplifier, *settings: Any
+    source: Contents, name: str, simplifier: Simplifier, *settings: Any
 ) -> tuple[list[Layer], list[Path]]:
     target = simplifier.target
     layers = [writing.prepare(layer, target) for layer in source.layers]
@@ -99,7 +99,7 @@ def raster_to_layers(
     # Reprojected polygons are off the raster's grid, and the engine finds where it went.
     moved = "-t_srs" in selection.arguments or (layer.crs != chosen.crs and layer.crs == "EPSG:4326")
     grid = classes.Grid(None, _frame_after(traced.grid, whole, selection, layer.crs)) if moved else traced.grid
-    (layer,), written = _simplify_and_write(Source([layer]), name, simplifier, classes.DEFAULTS, grid.hints())
+    (layer,), written = _simplify_and_write(Contents([layer]), name, simplifier, classes.DEFAULTS, grid.hints())
     if start is not None and layer.wkb is not None and not selection.filters:
         before = classes.pixel_areas(traced.wkb, traced.grid)
         after = classes.pixel_areas(layer.wkb, traced.grid)
@@ -112,7 +112,7 @@ def raster_to_layers(
 
 def _check_document(path: Path, target: Target) -> None:
     locate(str(path), limited=True)
-    _refuse_source_as_target(Source([]), str(path), target)
+    _refuse_source_as_target(Contents([]), str(path), target)
 
 
 def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Path] | None:

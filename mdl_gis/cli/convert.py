@@ -10,10 +10,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from ..errors import MdlError, OptionError
-from ..files import formats, source
-from ..files.source import Selection
+from ..files import formats, reading
+from ..files.reading import Selection
 from ..files.target import Target
-from . import conversions, dataset
+from . import conversions, partitioned
 from .arguments import RASTER, STDIN, STDOUT, library_options, selecting_arguments
 from .simplifier import Simplifier
 from .totals import Totals
@@ -28,7 +28,7 @@ def _target(arguments: Namespace, scratch: Path) -> Target:
         given = formats.choose_driver(given or formats.GEOJSON, path)
         # Without a suffix, some drivers make a folder.
         path = scratch / f"stdout{next(iter(formats.extensions(given)), '')}"
-    elif source.is_remote(arguments.dst):
+    elif reading.is_remote(arguments.dst):
         raise MdlError(f"the target must be a local file, so that it can be replaced safely, not {arguments.dst}")
     target = Target(
         path,
@@ -73,7 +73,7 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         geojson_ids=target.format.ids and not target.driver.startswith(formats.GEOJSON),
     )
     tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
-    if source.is_raster(name):
+    if reading.is_raster(name):
         return conversions.raster_to_layers(name, selection, tracing, simplifier)
     if tracing:
         raise OptionError(f"--{next(iter(tracing))} is for a raster, and {arguments.src} is not one")
@@ -94,8 +94,8 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
 
 
 def convert(arguments: Namespace) -> Totals:
-    if files := dataset.files_of(Path(arguments.src)):
-        return dataset.convert_dataset(arguments, files)
+    if files := partitioned.files_of(Path(arguments.src)):
+        return partitioned.convert_dataset(arguments, files)
     if arguments.scheduler:
         raise OptionError(f"--scheduler is for a folder of GeoParquet files, and {arguments.src} is not one")
     with tempfile.TemporaryDirectory() as folder:
@@ -112,7 +112,7 @@ def convert(arguments: Namespace) -> Totals:
             with open(name, "wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
         size = formats.file_size(Path(name))
-        long_run = size > _LONG_RUN_BYTES or source.is_raster(name)
+        long_run = size > _LONG_RUN_BYTES or reading.is_raster(name)
         given["progress"] = not arguments.quiet and (arguments.progress or (sys.stderr.isatty() and long_run))
         simplifier = Simplifier(given, target)
         try:

@@ -13,7 +13,7 @@ from ..errors import GeometryError, OptionError
 from ..files import formats
 from ..files.gdal.layers import translate
 from ..files.layer import Layer, follow_points, is_curved, type_codes
-from ..files.source import Selection, read_source
+from ..files.reading import Selection, read_source
 from ..files.target import Target
 from ..geometry.shapes import from_wkb
 from ..geometry.wkb import Wkb
@@ -54,6 +54,15 @@ def with_files_read(given: Mapping[str, Any], crs: Any, columns: Mapping[str, np
     return given
 
 
+def _flags(column: pa.ChunkedArray, name: str) -> pa.ChunkedArray:
+    """A Shapefile holds a flag as a number, and a CSV as text. An empty one means no."""
+    try:
+        values = column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+        return values.cast(pa.bool_()).fill_null(False)
+    except pa.ArrowException as error:
+        raise OptionError(f"mask: the field {name!r} must hold true or false, or 1 or 0: {error}") from error
+
+
 def columns_of(layers: Sequence[Layer], given: Mapping[str, Any]) -> dict[str, np.ndarray]:
     """The fields that options name, through all the layers."""
     columns = {}
@@ -65,8 +74,7 @@ def columns_of(layers: Sequence[Layer], given: Mapping[str, Any]) -> dict[str, n
                 raise OptionError(f"{option}: the layer {lacking[0]!r} has no field {name!r}")
             parts = [layer.fields[name] for layer in layers]
             if option == "mask":
-                # Shapefiles hold a flag as a number, and an empty one means no.
-                parts = [x if pa.types.is_string(x.type) else x.cast(pa.bool_()).fill_null(False) for x in parts]
+                parts = [_flags(part, str(name)) for part in parts]
             columns[str(name)] = np.concatenate([part.to_numpy() for part in parts])
     return columns
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyproj
 
 from ..errors import MdlError
-from ..geometry.geojson import bounding_box, with_geometries
+from ..geometry.mappings import bounding_box, with_geometries
 from ..geometry.wkb import Wkb
 from .gdal.dataset import identify
 from .limits import too_deep

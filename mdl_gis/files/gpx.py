@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..geometry.geojson import features_to_wkb
+from ..geometry.mappings import features_to_wkb
 from ..geometry.wkb import Wkb
 from .markup import Element, Markup
 from .tracks import seconds, track_geometry

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..errors import MdlError
-from ..geometry.geojson import features_to_wkb, geometry_of, property_columns
+from ..geometry.mappings import features_to_wkb, geometry_of, property_columns
 from ..geometry.wkb import Wkb
 from ..options import PER_FEATURE
 from . import archives

@@ -21,7 +21,7 @@ from .gdal.dataset import Dataset, argument
 from .gdal.library import configured
 from .layer import Layer, has_m, has_z, is_curved, type_codes
 from .losses import beyond_dxf, has_code, has_own_ids, note_losses
-from .source import refuse_undecoded_text
+from .reading import refuse_undecoded_text
 from .target import Target, hidden_folder
 
 _log = logging.getLogger("mdl_gis")

@@ -10,7 +10,7 @@ from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
 from .arrays import owners
 from .paths import HOLE, Flat, flatten, integer_at, read_only, width_of
-from .wkb import HEADER_BYTES, LINE_CODE, POINT_CODE, POLYGON_CODE, Wkb
+from .wkb import HEADER_BYTES, LINE_CODE, MOST_LEVELS, POINT_CODE, POLYGON_CODE, Wkb
 
 #: The columns of the open collections: how many members are still to come, and the byte of its count in the result.
 _TO_COME, _COUNT_AT = range(2)
@@ -90,8 +90,7 @@ def without_paths(wkb: Wkb, omitted: np.ndarray, workers: Workers) -> Wkb:
     """A collection that loses all its members is empty, and any other feature that loses all has no bytes."""
     paths, starts = flatten(wkb, len(wkb), workers).paths, np.zeros(len(wkb.data), bool)
     starts[paths.at[omitted]] = True
-    deepest = int(np.diff(wkb.offsets).max()) // (HEADER_BYTES + 4) + 1
-    copy = _Copy(read_only(wkb.data), starts, np.empty_like(wkb.data), np.empty((deepest, 2), np.int64))
+    copy = _Copy(read_only(wkb.data), starts, np.empty_like(wkb.data), np.empty((MOST_LEVELS + 1, 2), np.int64))
     ends = np.zeros(len(wkb) + 1, np.int64)
     _copy_features(copy, wkb.offsets, np.bincount(paths.feature[omitted], minlength=len(wkb)) > 0, ends)
     return Wkb(copy.data[: ends[-1]], ends)

@@ -10,7 +10,17 @@ import numpy as np
 from ..errors import GeometryError, MdlError
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
-from .wkb import CIRCULAR_CODE, COLLECTION_CODE, HEADER_BYTES, LINE_CODE, POINT_CODE, POLYGON_CODE, TRIANGLE_CODE, Wkb
+from .wkb import (
+    CIRCULAR_CODE,
+    COLLECTION_CODE,
+    HEADER_BYTES,
+    LINE_CODE,
+    MOST_LEVELS,
+    POINT_CODE,
+    POLYGON_CODE,
+    TRIANGLE_CODE,
+    Wkb,
+)
 
 POINT, LINE, SHELL, HOLE = range(4)
 HAS_Z, HAS_M = 1, 2
@@ -19,7 +29,7 @@ MOST_VERTICES = 500_000_000
 #: Squares of coordinates, and products of two squares, must stay finite.
 LARGEST_COORDINATE = 1e60
 
-_PLAIN, _CURVED, _DAMAGED, _NOT_FINITE = range(4)
+_PLAIN, _CURVED, _DAMAGED, _NOT_FINITE, _TOO_DEEP = range(5)
 
 
 class Paths(NamedTuple):
@@ -81,10 +91,13 @@ def integer_at(data: np.ndarray, at: int) -> int:
 
 @inner
 def _read_feature(
-    data: np.ndarray, at: int, end: int, paths: Paths, feature: int, path: int, vertex: int
+    data: np.ndarray, at: int, end: int, paths: Paths, feature: int, path: int, vertex: int, to_come: np.ndarray
 ) -> tuple[int, int, int]:
-    """Step through one feature, and copy it if `paths` has room. Members follow their collection's header."""
-    state = _PLAIN
+    """Step through one feature, and copy it if `paths` has room. Members follow their collection's header.
+
+    `to_come` is room to count the members that each open collection still has.
+    """
+    state, depth = _PLAIN, 0
     while at < end:
         if at + HEADER_BYTES + 4 > end or data[at] != 1:
             return _DAMAGED, path, vertex
@@ -97,6 +110,14 @@ def _read_feature(
             return _DAMAGED, path, vertex
         if shape > COLLECTION_CODE and state == _PLAIN:
             state = _CURVED
+        if depth > MOST_LEVELS:
+            return _TOO_DEEP, path, vertex
+        to_come[depth] -= 1
+        if POLYGON_CODE < shape < TRIANGLE_CODE and shape != CIRCULAR_CODE:
+            depth += 1
+            to_come[depth] = integer_at(data, at)
+        while depth and to_come[depth] == 0:
+            depth -= 1
         runs, kind = 1, POINT if shape == POINT_CODE else LINE
         if shape not in (POINT_CODE, LINE_CODE, CIRCULAR_CODE):
             runs, kind = integer_at(data, at) if shape in (POLYGON_CODE, TRIANGLE_CODE) else 0, SHELL
@@ -129,17 +150,28 @@ def _read_feature(
 
 @kernel
 def _read(
-    data: np.ndarray, ends: np.ndarray, paths: Paths, firsts: np.ndarray, states: np.ndarray, start: int, stop: int
+    data: np.ndarray,
+    ends: np.ndarray,
+    paths: Paths,
+    firsts: np.ndarray,
+    states: np.ndarray,
+    to_come: np.ndarray,
+    start: int,
+    stop: int,
 ) -> None:
     """Without room in `paths`, count each feature's paths and vertices into `firsts`. With room, copy them."""
     copying = len(paths.kind) > 0
     for feature in range(start, stop):
         path, vertex = (firsts[0, feature], firsts[1, feature]) if copying else (0, 0)
         states[feature], path, vertex = _read_feature(
-            data, ends[feature], ends[feature + 1], paths, feature, path, vertex
+            data, ends[feature], ends[feature + 1], paths, feature, path, vertex, to_come
         )
         if not copying:
             firsts[0, feature + 1], firsts[1, feature + 1] = path, vertex
+
+
+def _new_counts() -> np.ndarray:
+    return np.zeros(MOST_LEVELS + 2, np.int64)
 
 
 def _room(count: int, vertices: int, doubles: np.ndarray) -> Paths:
@@ -153,18 +185,20 @@ def flatten(wkb: Wkb, own: int, workers: Workers) -> Flat:
     data, ends = read_only(wkb.data), np.require(wkb.offsets, np.int64, ["C", "A", "W"])
     doubles = doubles_of(data) if len(data) > 8 else read_only(doubles_of(data))
     firsts, states = np.zeros((2, len(ends)), np.int64), np.empty(len(wkb), np.int8)
-    workers.run(_read, len(wkb), data, ends, _room(0, 0, doubles), firsts, states)
+    workers.run(_read, len(wkb), data, ends, _room(0, 0, doubles), firsts, states, scratch=_new_counts)
     firsts = firsts.cumsum(axis=1)
     count, vertices = firsts[:, -1].tolist()
     if vertices > MOST_VERTICES:
         raise MdlError(f"{vertices:,} vertices are more than the {MOST_VERTICES:,} of one run: use mdl_gis.dask")
     paths = _room(count, vertices, doubles)
     if count:
-        workers.run(_read, firsts[1], data, ends, paths, firsts, states)
+        workers.run(_read, firsts[1], data, ends, paths, firsts, states, scratch=_new_counts)
     if states.max(initial=0) > _CURVED:
         feature = int((states > _CURVED).argmax())
         name = f"feature {feature}" if feature < own else f"barrier or mask geometry {feature - own}"
         if states[feature] == _DAMAGED:
             raise GeometryError(f"{name} is not readable as little-endian ISO WKB")
+        if states[feature] == _TOO_DEEP:
+            raise GeometryError(f"{name} has collections nested deeper than the limit of {MOST_LEVELS} levels")
         raise GeometryError(f"{name} has an X or Y that is NaN, infinite or beyond {LARGEST_COORDINATE:g}")
     return Flat(wkb, paths, firsts[0], states == _CURVED)

@@ -230,6 +230,16 @@ def _only(routes: Routes, vertices: np.ndarray) -> Routes:
     return Routes(stay.searchsorted(routes.offsets), routes.place.take(stay), routes.origin.take(stay))
 
 
+def _without_spikes(routes: Routes, news: np.ndarray) -> Routes:
+    """Where a merge has closed the base of a thin spur, the ring would run out to its tip and back."""
+    place = routes.place
+    base = np.flatnonzero((place[:-2] == place[2:]) & news.take(place[2:]))
+    ring_ends = routes.offsets[owners_of(routes.offsets, base) + 1]
+    base, stays = base[(base + 2 < ring_ends) & ~np.isin(base - 1, base)], np.ones(len(place), bool)
+    stays[base] = stays[base + 1] = False
+    return _only(routes, stays)
+
+
 def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> tuple[Routes, np.ndarray]:
     """Take back each guest with which a ring covers a triangle that another ring has too, at another of its corners.
 
@@ -255,13 +265,21 @@ def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> tup
     return _only(routes, stays), triangle[order][goes]
 
 
-def _spoilt(paths: Paths, routes: Routes, news: np.ndarray, areas: np.ndarray, workers: Workers) -> np.ndarray:
-    """The places at which a feature that has one of the places `news` is no sound polygon."""
+def _clashes(rings: Rings) -> np.ndarray:
+    """Each feature and place at which it crosses or touches itself, as one number."""
+    slots = rings.clashes()
+    return rings.feature[owners_of(rings.arcs.offsets, slots)].astype(np.int64) << 32 | rings.arcs.place[slots]
+
+
+def _spoilt(
+    paths: Paths, routes: Routes, news: np.ndarray, areas: np.ndarray, faulty: np.ndarray, workers: Workers
+) -> np.ndarray:
+    """The places at which a feature that has one of the places `news` is no sound polygon, but for the `faulty`."""
     features = np.zeros(paths.feature[-1] + 1, bool)
     features[paths.feature[owners_of(routes.offsets, np.flatnonzero(news.take(routes.place)))]] = True
     rings, spoilt = Rings(paths, paths.xy, routes, features, workers), np.zeros(len(paths.xy), bool)
     arcs, ring = rings.arcs, owners(rings.arcs.offsets)
-    spoilt[arcs.place[rings.clashes()]] = True
+    spoilt[np.setdiff1d(_clashes(rings), faulty) & 0xFFFFFFFF] = True
     old, new = areas[rings.path], ring_areas(paths.xy, routes, workers)[rings.path]
     spoilt[arcs.place[((new * old < old * old / _AREA_FACTOR) | (new * old > old * old * _AREA_FACTOR))[ring]]] = True
     # A ring inside a sliver was passed over by the nearest edge that is new.
@@ -299,6 +317,9 @@ def join(
     wanted = facing.gap <= reach
     if rules.judged and np.count_nonzero(wanted & facing.apart):
         wanted = copies(paths, network, facing, reach, crossed)
+    # A pinned vertex gets no junction where it touches an edge, and a pinned edge takes none.
+    vertex, start, end = rules.pinned[arcs.place[np.array([facing.slot, facing.edge, facing.edge + 1])]]
+    wanted &= ~(vertex & ((start & end) | (facing.gap == 0)))
     inside = wanted & (facing.slot > arcs.offsets[arc]) & ~arcs.last[facing.slot]
     blunt = blunt_ends(arcs, facing, np.bincount(arc[inside], minlength=len(arcs.path)), rules.ground)
     if not np.count_nonzero(wanted & facing.apart) and not len(blunt):
@@ -307,9 +328,17 @@ def join(
     edits = _plan(arcs, _near(arcs, facing, wanted, reach), blunt, rules)
     areas, news = ring_areas(paths.xy, network.routes, workers), np.zeros(len(paths.xy), bool)
     news[edits.to[edits.to >= 0]] = True
+    # As a last resort `snap` takes away thin spurs, and does not spare a feature that crosses itself anyway.
+    insists = rules.late and not rules.judged
+    faulty = (
+        _clashes(Rings(paths, paths.xy, network.routes, np.ones(paths.feature[-1] + 1, bool), workers))
+        if insists
+        else np.empty(0, np.int64)
+    )
     while len(edits.step):
-        routes, cut_off = _without_shared_ears(paths, _edited(network, edits, len(paths.xy)), areas)
-        spoilt = _spoilt(paths, routes, news, areas, workers)
+        routes = _edited(network, edits, len(paths.xy))
+        routes, cut_off = _without_shared_ears(paths, _without_spikes(routes, news) if insists else routes, areas)
+        spoilt = _spoilt(paths, routes, news, areas, faulty, workers)
         refused = np.isin(edits.step, edits.step[spoilt[edits.to] & (edits.to >= 0)])
         if np.array_equal(routes.place, network.routes.place):
             break

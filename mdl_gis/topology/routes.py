@@ -89,7 +89,7 @@ def _drop_repeats(paths: Paths, place: np.ndarray, pinned: np.ndarray, routes: R
             out += 1
             i = last + 1
         if out - routes.offsets[path] < (4 if paths.kind[path] >= SHELL else 2):
-            out = routes.offsets[path]  # Frozen, or too few would be left to make a line or ring.
+            out = routes.offsets[path]  # Pinned, or too few would be left to make a line or ring.
             for i in range(first, end):
                 routes.place[out], routes.origin[out] = place[i], i
                 out += 1

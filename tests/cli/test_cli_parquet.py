@@ -170,3 +170,16 @@ def test_row_groups_stay(run):
     run("out.parquet", "in.parquet")
     metadata = pq.read_metadata("out.parquet")
     assert [metadata.row_group(index).num_rows for index in range(metadata.num_row_groups)] == [3, 1]
+
+
+def test_mask_of_a_categorical_column(run, refused):
+    flags = pd.Categorical(["true", "true", None, "false"])
+    districts().assign(open=flags, kind=pd.Categorical(list("abab"))).to_parquet("in.parquet")
+    run("out.parquet", "in.parquet", "--mask", "open")
+    assert (geopandas.read_parquet("out.parquet").geometry == districts().geometry).tolist() == [
+        False,
+        False,
+        True,
+        True,
+    ]
+    assert "must hold true or false" in refused("other.parquet", "in.parquet", "--mask", "kind")

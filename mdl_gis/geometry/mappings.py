@@ -10,14 +10,12 @@ import numpy as np
 
 from ..errors import GeometryError
 from ..options import PER_FEATURE
-from .wkb import POINT_CODE, POLYGON_CODE, Wkb
+from .wkb import MOST_LEVELS, POINT_CODE, POLYGON_CODE, Wkb
 
 #: In the order of their WKB codes, from 1.
 _TYPES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
 #: What WKB adds to a type's code for each length of position: nothing, Z, or Z and M.
 _DIMENSIONS = {2: 0, 3: 1000, 4: 3000}
-#: Of collections within collections, as in GDAL.
-_MOST_LEVELS = 32
 
 
 def property_columns(features: Sequence[Mapping[str, Any]], options: Mapping[str, Any]) -> dict[str, np.ndarray]:
@@ -104,8 +102,8 @@ def _encode(geometry: Any, level: int = 0) -> bytes:
         raise ValueError(f"its type is {geometry.get('type')!r}")
     code = _TYPES.index(geometry["type"]) + 1
     if code == 7:
-        if level >= _MOST_LEVELS:
-            raise ValueError(f"its collections are nested deeper than the limit of {_MOST_LEVELS} levels")
+        if level >= MOST_LEVELS:
+            raise ValueError(f"its collections are nested deeper than the limit of {MOST_LEVELS} levels")
         members = [_encode(member, level + 1) for member in geometry["geometries"]]
         extra = max((struct.unpack_from("<I", member, 1)[0] // 1000 * 1000 for member in members), default=0)
         return struct.pack("<BII", 1, code + extra, len(members)) + b"".join(members)

@@ -50,7 +50,7 @@ class Selection:
 
 
 @dataclass
-class Source:
+class Contents:
     layers: list[Layer]
     #: QGIS's table of saved styles.
     styles: Layer | None = None
@@ -197,12 +197,12 @@ def _csv_options(path: str, name: str, given: Sequence[str]) -> list[str]:
     return [*given, "MAX_LINE_SIZE=-1"]
 
 
-def read_source(name: str, selection: Selection) -> Source:
+def read_source(name: str, selection: Selection) -> Contents:
     is_parquet = formats.is_parquet(Path(name))
     path = locate(name, limited=is_parquet or not selection.filters)
     if is_parquet:
         layer = parquet.read(Path(name))
-        return Source([select(layer, selection, name)], names=[layer.name])
+        return Contents([select(layer, selection, name)], names=[layer.name])
     kind, options, placemarks = formats.source_format(Path(path)), [*selection.open_options, *_OPEN_OPTIONS], 0
     if kind == formats.GEOJSON and os.path.getsize(path) <= limits.MAX_BYTES:
         geojson.read(Path(path), name)  # GDAL skips a malformed feature without a word.
@@ -218,12 +218,12 @@ def read_source(name: str, selection: Selection) -> Source:
             if selection.layers:
                 raise MdlError("give -sql or layer names, not both")
             ids = "-preserve_fid" if selection.sql_ids else "-unsetFid"
-            return Source([ogr.copy_layer(dataset, [*selection.arguments, ids])], names=list(handles))
+            return Contents([ogr.copy_layer(dataset, [*selection.arguments, ids])], names=list(handles))
         names = choose_layers([layer for layer in handles if layer != STYLES], selection.layers, name)
         if not names:
             raise MdlError(f"{name} has no vector layer")
         layers = [_read(dataset, layer, handles[layer], selection) for layer in names]
-        return Source(
+        return Contents(
             layers, _read(dataset, STYLES, handles[STYLES], Selection()) if STYLES in handles else None, names
         )
 
