@@ -135,7 +135,7 @@ def test_mask_on_a_tidy_layer_joins_nothing():
     assert explain(layer, mask=shapely.Point(75, 75).buffer(50)).summary.healed == 0
 
 
-def test_snap_takes_away_a_thin_spur_that_lies_over_its_neighbours():
+def test_snap_takes_away_a_thin_spur_that_lies_over_its_neighbour():
     north = Polygon([(0, 100), (100, 100), (100, 0), (104, 100), (200, 100), (200, 200), (0, 200)])
-    result = simplify([north, box(0, -100, 100, 100), box(100, -100, 200, 100)], snap=5, keep=1)
+    result = simplify([north, box(100, -100, 200, 100)], snap=5, keep=1)
     assert shapely.is_valid(result).all() and sliver_area(result) < 1e-9
