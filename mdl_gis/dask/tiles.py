@@ -101,6 +101,6 @@ def claim(tiling: Tiling, tile: int, arcs: Arcs) -> Claim:
     for other, margin in zip(tiling.cores, tiling.margins):
         fits = (boxes[crossing, :2] >= margin[:2]).all(axis=1) & (boxes[crossing, 2:] <= margin[2:]).all(axis=1)
         whole[crossing] &= fits | ~meets(boxes[crossing], other)
-    interior = ~(arcs.last | np.roll(arcs.last, 1))
+    interior = ~arcs.at_nodes()
     own = np.where(whole[arc] & interior, inside[first][arc], inside)
     return Claim(own, own & interior & (whole[arc] | (np.roll(inside, 1) & np.roll(inside, -1))), core, boxes[whole])

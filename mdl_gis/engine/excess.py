@@ -33,7 +33,7 @@ def causes(
     arcs, (crossings, facing) = problem.network.arcs, (problem.crossings, problem.facing)
     arc, first, last = owners(arcs.offsets), arcs.offsets[:-1], arcs.offsets[1:] - 1
     islet = arcs.border & (arcs.place[first] == arcs.place[last]) & (np.bincount(arc, keep) <= _ISLET_VERTICES)
-    ends, needed = arcs.last | np.roll(arcs.last, 1), restored | problem.fixed
+    ends, needed = arcs.at_nodes(), restored | problem.fixed
 
     def on_arcs_of(slots: np.ndarray) -> np.ndarray:
         return np.bincount(owners_of(arcs.offsets, slots), minlength=len(first))[arc] > 0

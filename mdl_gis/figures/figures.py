@@ -10,8 +10,8 @@ import numpy as np
 from ..engine.outcome import Outcome
 from ..geometry.arrays import owners
 from ..geometry.ground import scales
-from ..geometry.paths import HAS_Z, HOLE, LINE, SHELL, flatten, values_at
-from ..geometry.sizes import sizes
+from ..geometry.paths import HAS_Z, LINE, SHELL, flatten, values_at
+from ..geometry.sizes import area_signs, sizes
 from ..noise.costs import Costs, costs_of
 from ..runtime.workers import Workers
 from ..search.objectives import Bits
@@ -131,7 +131,7 @@ class Figures:
         with Workers(self.options.threads) as workers:
             before = sizes(paths.xy, np.arange(offsets[-1], dtype=np.int32), offsets, ground, workers)
             after = sizes(chosen.xy, chosen.row, chosen.offsets, ground, workers)
-        sign = (kind == SHELL).astype(float) - (kind == HOLE)
+        sign = area_signs(kind)
         return np.array([[self._by_feature(length), self._by_feature(sign * area)] for length, area in (before, after)])
 
     @cached_property
@@ -139,7 +139,7 @@ class Figures:
         problem, network, paths = self.problem, self.problem.network, self.problem.layer.paths
         arcs, uses, offsets = network.arcs, network.uses, network.routes.offsets
         # Each time that a ring sets out from a node. A sound one never does so twice from the same.
-        leaves = (uses.step != 0) & (arcs.last | np.roll(arcs.last, 1)).take(uses.slot)
+        leaves = (uses.step != 0) & arcs.at_nodes().take(uses.slot)
         vertex = leaves.nonzero()[0]
         visits = np.sort(owners(offsets).take(vertex).astype(np.int64) << 32 | network.routes.place.take(vertex))
         bad = np.add.reduceat(uses.step != 0, offsets[:-1], dtype=np.int64) < 3 if len(uses.step) else np.zeros(0, bool)

@@ -19,6 +19,8 @@ from .layer import Layer, type_codes
 
 #: GDAL finds the first by itself.
 NAMES = ("wkt", "geometry", "geom", "the_geom")
+#: The open option that lifts GDAL's limit on a row, which one large geometry can pass.
+LONG_LINES = "MAX_LINE_SIZE=-1"
 _WKT = rb"(?i)\b(?:MULTI)?(?:POINT|LINESTRING|POLYGON) ?[ZM]{0,2} ?\([ (]*[-+.\d]"
 #: The start of WKT, of hexadecimal WKB, or of GeoJSON.
 _GEOMETRY = r"(?i)^\s*((SRID=\d+;)?[A-Z ]+(\(\s*[-+.\d(A-Z].*\d|\sEMPTY)|0[01][0-9A-F]{16}|\{.*\"coordinates\")"
@@ -29,7 +31,7 @@ _SAMPLE_BYTES = 1 << 20
 
 def open_options(path: str, name: str, given: Sequence[str]) -> list[str]:
     """The options under which GDAL finds the geometry. Its text stays as a field, for `geometry_text`."""
-    options = [*given, "MAX_LINE_SIZE=-1"]
+    options = [*given, LONG_LINES]
     head = b""
     if Path(path).is_file():
         with open(path, "rb") as file:

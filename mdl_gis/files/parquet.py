@@ -17,10 +17,9 @@ import shapely
 
 from ..errors import MdlError
 from ..geometry.shapes import from_wkb, to_wkb
-from ..geometry.wkb import Wkb
+from ..geometry.wkb import TYPE_NAMES, Wkb
 from .layer import Layer, ParquetLayout, from_arrow, has_m, to_arrow, type_codes
 
-_TYPE_NAMES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 #: Which of the bounds each member of a box holds, in both spellings.
 _BOUND_OF = {name: index % 4 for index, name in enumerate((*_CORNERS, "minx", "miny", "maxx", "maxy"))}
@@ -149,7 +148,7 @@ def _describe(layer: Layer, codes: np.ndarray, bounds: np.ndarray) -> dict[str, 
     kinds = [] if has_m(codes) else np.setdiff1d(codes, (0,)).tolist()
     about = {
         "encoding": "WKB",
-        "geometry_types": [_TYPE_NAMES[kind % 1000 - 1] + (" Z" if kind > 1000 else "") for kind in kinds],
+        "geometry_types": [TYPE_NAMES[kind % 1000 - 1] + (" Z" if kind > 1000 else "") for kind in kinds],
         "crs": layer.crs and layer.crs.to_json_dict(),
     }
     if layer.epoch:
@@ -180,7 +179,7 @@ def write(layer: Layer, path: Path, with_ids: bool, compression: str) -> None:
     metadata.pop(b"geo", None)
     if layer.wkb is not None:
         codes = type_codes(layer.wkb)
-        if (codes % 1000 > len(_TYPE_NAMES)).any():
+        if (codes % 1000 > len(TYPE_NAMES)).any():
             raise MdlError("GeoParquet cannot hold TINs or polyhedral surfaces: give -nlt MULTIPOLYGON")
         name = layer.geometry_name if layer.parquet else layer.unused_name("geometry")
         put(name, to_arrow(layer.wkb))

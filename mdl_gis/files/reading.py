@@ -194,7 +194,7 @@ def _csv_options(path: str, name: str, given: Sequence[str]) -> list[str]:
         layer = ogr.read_layer(ogr.only_layer(dataset), dataset, filled=False, quiet=True)
     if csv.geometry_text(layer, name):
         return [*options, "KEEP_GEOM_COLUMNS=NO"]
-    return [*given, "MAX_LINE_SIZE=-1"]
+    return [*given, csv.LONG_LINES]
 
 
 def read_source(name: str, selection: Selection) -> Contents:

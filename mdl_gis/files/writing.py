@@ -34,7 +34,7 @@ _LAYER_DEFAULTS = {
     "OpenFileGDB": {"TARGET_ARCGIS_VERSION": "ARCGIS_PRO_3_2_OR_LATER"},
     "SQLite": {"LAUNDER": "NO"},
 }
-_OPEN_OPTIONS = {CSV: ["MAX_LINE_SIZE=-1"], "ODS": ["HEADERS=FORCE"], "XLSX": ["HEADERS=FORCE"]}
+_OPEN_OPTIONS = {CSV: [csv.LONG_LINES], "ODS": ["HEADERS=FORCE"], "XLSX": ["HEADERS=FORCE"]}
 _DATASET_DEFAULTS = {formats.GPX: {"GPX_USE_EXTENSIONS": "YES"}}
 #: The types that a Shapefile lacks and text can hold.
 _AS_TEXT = "Time=String," + ",".join(f"{kind}List=String(JSON)" for kind in ("Integer", "Integer64", "Real", "String"))

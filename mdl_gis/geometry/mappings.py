@@ -10,10 +10,9 @@ import numpy as np
 
 from ..errors import GeometryError
 from ..options import PER_FEATURE
-from .wkb import MOST_LEVELS, POINT_CODE, POLYGON_CODE, Wkb
+from .wkb import MOST_LEVELS, POINT_CODE, POLYGON_CODE, TYPE_NAMES, Wkb
 
 #: In the order of their WKB codes, from 1.
-_TYPES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
 #: What WKB adds to a type's code for each length of position: nothing, Z, or Z and M.
 _DIMENSIONS = {2: 0, 3: 1000, 4: 3000}
 
@@ -98,9 +97,9 @@ def _closed(ring: np.ndarray) -> np.ndarray:
 
 def _encode(geometry: Any, level: int = 0) -> bytes:
     geometry = getattr(geometry, "__geo_interface__", geometry)
-    if geometry.get("type") not in _TYPES:
+    if geometry.get("type") not in TYPE_NAMES:
         raise ValueError(f"its type is {geometry.get('type')!r}")
-    code = _TYPES.index(geometry["type"]) + 1
+    code = TYPE_NAMES.index(geometry["type"]) + 1
     if code == 7:
         if level >= MOST_LEVELS:
             raise ValueError(f"its collections are nested deeper than the limit of {MOST_LEVELS} levels")
@@ -141,7 +140,7 @@ def _decode_path(blob: bytes, at: int, count: int, dimensions: int, measures: bo
 def _decode(blob: bytes, at: int, measures: bool) -> tuple[dict[str, Any], int]:
     """The geometry that starts at a byte, and the byte after it."""
     dimensions, code = divmod(struct.unpack_from("<I", blob, at + 1)[0], 1000)
-    if code > len(_TYPES):
+    if code > len(TYPE_NAMES):
         raise GeometryError("GeoJSON cannot hold curves, TINs or polyhedral surfaces")
     if code == 1:
         positions, at = _decode_path(blob, at + 5, 1, dimensions, measures)
@@ -158,4 +157,4 @@ def _decode(blob: bytes, at: int, measures: bool) -> tuple[dict[str, Any], int]:
         for _ in range(count):
             member, at = _decode(blob, at, measures)
             items.append(member if code == 7 else member["coordinates"])
-    return {"type": _TYPES[code - 1], "geometries" if code == 7 else "coordinates": items}, at
+    return {"type": TYPE_NAMES[code - 1], "geometries" if code == 7 else "coordinates": items}, at

@@ -11,9 +11,7 @@ import shapely
 from ..runtime.workers import Workers
 from .paths import Paths, flatten, width_of
 from .shapes import from_wkb
-from .wkb import Wkb
-
-_CODES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
+from .wkb import TYPE_NAMES, Wkb
 
 
 def _beside(value: float, size: float) -> float:
@@ -65,7 +63,7 @@ class _Writer:
         return xy.astype("<f8").tobytes()
 
     def write(self, shape: Any) -> bytes:
-        head = struct.pack("<BI", 1, _CODES.index(shape.geom_type) + 1 + 1000 * self._dimensions)
+        head = struct.pack("<BI", 1, TYPE_NAMES.index(shape.geom_type) + 1 + 1000 * self._dimensions)
         if shape.geom_type == "Point":
             return head + self._vertices(shape)
         if hasattr(shape, "geoms"):

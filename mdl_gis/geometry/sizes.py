@@ -9,6 +9,7 @@ import numpy as np
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
 from .ground import Ground, scale_at
+from .paths import HOLE, SHELL
 
 
 @kernel
@@ -30,3 +31,8 @@ def sizes(xy: np.ndarray, row: np.ndarray, offsets: np.ndarray, ground: Ground, 
     out = np.empty((2, len(offsets) - 1))
     workers.run(_sizes, offsets, xy, row, offsets, ground, out)
     return out
+
+
+def area_signs(kind: np.ndarray) -> np.ndarray:
+    """How each path counts in its feature's area: a shell adds, a hole takes away, and a line has none."""
+    return (kind == SHELL).astype(float) - (kind == HOLE)

@@ -11,6 +11,8 @@ import numpy as np
 #: A geometry starts with its byte order and its type's code, whose thousands say whether it has Z and M.
 HEADER_BYTES = 5
 POINT_CODE, LINE_CODE, POLYGON_CODE, COLLECTION_CODE, CIRCULAR_CODE, TRIANGLE_CODE = 1, 2, 3, 7, 8, 17
+#: The types with straight edges, from code 1 on.
+TYPE_NAMES = ("Point", "LineString", "Polygon", "MultiPoint", "MultiLineString", "MultiPolygon", "GeometryCollection")
 #: Of collections within collections, as in GDAL.
 MOST_LEVELS = 32
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from ..geometry.arrays import owners_of
-from ..geometry.paths import HOLE, SHELL, Paths
-from ..geometry.sizes import sizes
+from ..geometry.paths import SHELL, Paths
+from ..geometry.sizes import area_signs, sizes
 from ..geometry.spans import Lines, spans_between
 from ..runtime.workers import Workers
 from ..topology.network import Network
@@ -23,10 +23,8 @@ class Fidelity:
         self._arc, path = network.arc_uses()
         ring = paths.kind[path] >= SHELL
         self._arc, self._feature = self._arc[ring], paths.feature[path[ring]]
-        sign = (paths.kind == SHELL).astype(float) - (paths.kind == HOLE)
-        areas = np.bincount(
-            paths.feature, sign * sizes(paths.xy, routes.place, routes.offsets, lines.ground, workers)[1]
-        )
+        enclosed = sizes(paths.xy, routes.place, routes.offsets, lines.ground, workers)[1]
+        areas = np.bincount(paths.feature, area_signs(paths.kind) * enclosed)
         self._allowed = np.where(areas > 0, AREA_SHARE * areas, np.inf)
         if own is not None:
             mine = np.add.reduceat(own, lines.offsets[:-1], dtype=np.int64)

@@ -30,6 +30,10 @@ class Arcs(NamedTuple):
     #: Whether a polygon's ring uses it.
     border: np.ndarray
 
+    def at_nodes(self) -> np.ndarray:
+        """Slots that start or end their arc."""
+        return self.last | np.roll(self.last, 1)
+
 
 class Uses(NamedTuple):
     """For each vertex of each route: its slot, and +1, -1 or 0 for the way in which it leaves along the arc."""

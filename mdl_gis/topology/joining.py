@@ -14,6 +14,7 @@ import numpy as np
 from ..geometry.arrays import owners, owners_of
 from ..geometry.ground import Ground, distances
 from ..geometry.paths import SHELL, Paths
+from ..geometry.sizes import area_signs
 from ..runtime.workers import Workers
 from .arcs import Arcs
 from .facing import Facing
@@ -191,7 +192,7 @@ def _insertions(
 
 def _plan(arcs: Arcs, near: _Near, blunt: np.ndarray, rules: Rules) -> _Edits:
     pinned, ground = rules.pinned.take(arcs.place), rules.ground
-    arc, inner = owners(arcs.offsets), ~(arcs.last | np.roll(arcs.last, 1))
+    arc, inner = owners(arcs.offsets), ~arcs.at_nodes()
     twins = _twin_arcs(arcs, arc, inner, near, rules)
     busy = np.zeros(len(arcs.path), bool)
     busy[twins] = True
@@ -254,7 +255,7 @@ def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> tup
     tip, path = (column[(paths.kind[path] >= SHELL) & (tip < last[path])] for column in (tip, path))
     corners = routes.place[np.c_[np.where(tip == first[path], last[path], tip) - 1, tip, tip + 1]]
     a, b, c = paths.xy.view(complex).ravel()[corners.T]
-    covers = ((b - a).conj() * (c - b)).imag * areas[path] * np.where(paths.kind[path] == SHELL, 1, -1) > 0
+    covers = ((b - a).conj() * (c - b)).imag * areas[path] * area_signs(paths.kind[path]) > 0
     tip, triangle, at = tip[covers], np.sort(corners[covers], axis=1), b[covers]
     order = np.lexsort((at.imag, at.real, routes.origin[tip] < 0, *triangle.T))
     tip, leads = tip[order], np.diff(triangle[order], axis=0, prepend=-1).any(axis=1)

@@ -28,7 +28,7 @@ class Network(NamedTuple):
 
     def arc_uses(self) -> tuple[np.ndarray, np.ndarray]:
         """The arc and the path, for each time that a route sets out along an arc."""
-        starts = (self.arcs.last | np.roll(self.arcs.last, 1)).take(self.uses.slot)
+        starts = self.arcs.at_nodes().take(self.uses.slot)
         starts[self.routes.offsets[1:] - 1] = False
         vertex = starts.nonzero()[0]
         return owners_of(self.arcs.offsets, self.uses.slot[vertex]), owners_of(self.routes.offsets, vertex)
