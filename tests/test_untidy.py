@@ -139,3 +139,10 @@ def test_snap_takes_away_a_thin_spur_that_lies_over_its_neighbour():
     north = Polygon([(0, 100), (100, 100), (100, 0), (104, 100), (200, 100), (200, 200), (0, 200)])
     result = simplify([north, box(100, -100, 200, 100)], snap=5, keep=1)
     assert shapely.is_valid(result).all() and sliver_area(result) < 1e-9
+
+
+@pytest.mark.parametrize("spur", [[(98, 100), (100, 0), (104, 100)], [(98, 100), (99, 0), (102, -1), (103, 100)]])
+def test_snap_leaves_no_overlap_under_a_spur_that_straddles_two_neighbours(spur):
+    north = Polygon([(0, 100), *spur, (200, 100), (200, 200), (0, 200)])
+    result = simplify([north, box(0, -50, 100, 100), box(100, -50, 200, 100)], snap=5, keep=1)
+    assert shapely.is_valid(result).all() and sliver_area(result) < 1e-9

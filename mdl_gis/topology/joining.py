@@ -13,15 +13,15 @@ import numpy as np
 
 from ..geometry.arrays import owners, owners_of
 from ..geometry.ground import Ground, distances
-from ..geometry.paths import SHELL, Paths
-from ..geometry.sizes import area_signs
+from ..geometry.paths import Paths
 from ..runtime.workers import Workers
 from .arcs import Arcs
 from .facing import Facing
 from .network import Network, with_guests
-from .rings import ring_areas
+from .rings import corners_at, ring_areas
 from .routes import Routes
-from .slivers import HAIR, blunt_ends, copies
+from .slivers import HAIR, blunt_ends, copies, meeting_places
+from .spurs import covered_ears
 from .validity import Rings
 
 #: A vertex merges with one that is at most this many times as far away as the other border is, here or next door.
@@ -248,15 +248,9 @@ def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> tup
     """
     hosts = np.zeros(len(paths.xy), bool)
     hosts[routes.place[routes.origin < 0]] = True
-    first, last = routes.offsets[:-1], routes.offsets[1:] - 1
     beside = hosts.take(routes.place)
-    tip = np.flatnonzero(beside | np.roll(beside, 1) | np.roll(beside, -1))
-    path = owners_of(routes.offsets, tip)
-    tip, path = (column[(paths.kind[path] >= SHELL) & (tip < last[path])] for column in (tip, path))
-    corners = routes.place[np.c_[np.where(tip == first[path], last[path], tip) - 1, tip, tip + 1]]
-    a, b, c = paths.xy.view(complex).ravel()[corners.T]
-    covers = ((b - a).conj() * (c - b)).imag * areas[path] * area_signs(paths.kind[path]) > 0
-    tip, triangle, at = tip[covers], np.sort(corners[covers], axis=1), b[covers]
+    tip, corners = corners_at(paths, routes, np.flatnonzero(beside | np.roll(beside, 1) | np.roll(beside, -1)), areas)
+    triangle, at = np.sort(corners, axis=1), paths.xy.view(complex).ravel()[corners[:, 1]]
     order = np.lexsort((at.imag, at.real, routes.origin[tip] < 0, *triangle.T))
     tip, leads = tip[order], np.diff(triangle[order], axis=0, prepend=-1).any(axis=1)
     owner = tip[leads][leads.cumsum() - 1]
@@ -348,4 +342,22 @@ def join(
             moved = int(np.count_nonzero((edits.host >= 0) | (edits.to != edits.place)))
             return Round(routes, Joined(moved, edits.gap.max()), news)
         edits = _Edits(*(column[~refused] for column in edits))
+    return None
+
+
+def trim(paths: Paths, network: Network, facing: Facing, rules: Rules, workers: Workers) -> Round | None:
+    """One round of cutting off thin corners that lie over a neighbour, or None if there are none."""
+    routes, arcs, near = network.routes, network.arcs, meeting_places(paths, network)
+    reach, areas = facing.reach[owners(arcs.offsets)], ring_areas(paths.xy, routes, workers)
+    near[arcs.place[facing.slot[facing.gap <= reach[facing.slot]]]] = True
+    tips, heights = covered_ears(paths, network, reach, near & ~rules.pinned, areas, rules.ground)
+    while len(tips):
+        stays, news = np.ones(len(routes.place), bool), np.zeros(len(paths.xy), bool)
+        stays[tips], news[routes.place[np.r_[tips - 1, tips, tips + 1]]] = False, True
+        trimmed = _without_spikes(_only(routes, stays), news)
+        spoilt = _spoilt(paths, trimmed, news, areas, np.empty(0, np.int64), workers)
+        refused = spoilt[routes.place[tips - 1]] | spoilt[routes.place[tips + 1]]
+        if not refused.any():
+            return Round(trimmed, Joined(len(tips), heights.max()), news)
+        tips, heights = tips[~refused], heights[~refused]
     return None

@@ -19,7 +19,7 @@ from .contacts import GUEST, HOST, MET, PINNED, VERTEX, find_contacts
 from .crossings import Crossings, list_crossings
 from .facing import Facing, Since, find_facing, nothing_facing
 from .fixing import on_cuts
-from .joining import Joined, Round, Rules, join
+from .joining import Joined, Round, Rules, join, trim
 from .network import Network, with_guests
 from .routes import Routes
 
@@ -173,7 +173,8 @@ def node(
                 Rules(all_pinned, ground, snap is None, late or rounds >= _USUAL_ROUNDS),
             )
             if rounds < _MOST_ROUNDS:
-                done = join(paths, network, near, crossings.defects, rules, workers)
+                done = trim(paths, network, near, rules, workers) if late else None
+                done = done or join(paths, network, near, crossings.defects, rules, workers)
             stages, rounds = (stages, rounds + 1) if done else (stages[1:], 0)
         if done is None:
             break

@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.arrays import owners_of
 from ..geometry.ground import TIE
 from ..geometry.paths import SHELL, Paths
+from ..geometry.sizes import area_signs
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
-from .arcs import edge_after
+from .arcs import Arcs, edge_after
+from .boxtree import ARC, FIRST, LAST, Tree, box_probe, new_stack, next_leaf
 from .network import Network
+from .predicates import side
 from .routes import Routes
 
 #: A ring's area may change by this share at most. A cost per arc cannot see that it empties a small patch.
@@ -155,4 +159,48 @@ def ring_areas(xy: np.ndarray, routes: Routes, workers: Workers) -> np.ndarray:
     """Each route's signed area, in square units of the coordinates."""
     out = np.empty(len(routes.offsets) - 1)
     workers.run(_areas, routes.offsets, xy, routes, out)
+    return out
+
+
+def corners_at(paths: Paths, routes: Routes, vertices: np.ndarray, areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The route vertices among these at which a polygon has a convex corner, and the three places of each."""
+    first, last, path = routes.offsets[:-1], routes.offsets[1:] - 1, owners_of(routes.offsets, vertices)
+    tip, path = (column[(paths.kind[path] >= SHELL) & (vertices < last[path])] for column in (vertices, path))
+    corners = routes.place[np.c_[np.where(tip == first[path], last[path], tip) - 1, tip, tip + 1]]
+    a, b, c = paths.xy.view(complex).ravel()[corners.T]
+    convex = ((b - a).conj() * (c - b)).imag * areas[path] * area_signs(paths.kind[path]) > 0
+    return tip[convex], corners[convex]
+
+
+@kernel
+def _wind(
+    arcs: Arcs,
+    tree: Tree,
+    weight: np.ndarray,
+    points: np.ndarray,
+    own: np.ndarray,
+    skip_own: bool,
+    out: np.ndarray,
+    stack: np.ndarray,
+) -> None:
+    xy = arcs.xy
+    for row in range(len(points)):
+        x, y, group, top = points[row, 0], points[row, 1], tree.group[own[row]], -1
+        while True:
+            leaf, top = next_leaf(tree, box_probe(x, y, np.inf, y), group, tree.group_start[group + 1], stack, top)
+            if leaf < 0:
+                break
+            skipped = skip_own and tree.link[leaf, ARC] == own[row]
+            for a in range(tree.link[leaf, FIRST], 0 if skipped else tree.link[leaf, LAST]):
+                ax, ay, bx, by = xy[a, 0], xy[a, 1], xy[a + 1, 0], xy[a + 1, 1]
+                if (ay <= y) != (by <= y) and (side(ax, ay, bx, by, x, y) > 0) == (ay <= y):
+                    out[row] += weight[a] if ay <= y else -weight[a]
+
+
+def windings(
+    arcs: Arcs, tree: Tree, weight: np.ndarray, points: np.ndarray, own: np.ndarray, skip_own: bool
+) -> np.ndarray:
+    """How often the arcs in the group of each point's `own` arc wind around it. Each edge counts by its weight."""
+    out = np.zeros(len(points))
+    _wind(arcs, tree, weight, points, own, skip_own, out, new_stack())
     return out

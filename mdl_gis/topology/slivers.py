@@ -46,7 +46,7 @@ def _mark_meetings(paths: Paths, routes: Routes, owner: np.ndarray, meeting: np.
             owner[place] = feature
 
 
-def _meeting_places(paths: Paths, network: Network) -> np.ndarray:
+def meeting_places(paths: Paths, network: Network) -> np.ndarray:
     """Places on the rings of more than one feature."""
     meeting = np.zeros(len(paths.xy), bool)
     _mark_meetings(paths, network.routes, np.zeros(len(paths.xy), np.int32), meeting)
@@ -138,7 +138,7 @@ def _on_thin_shores(
         np.flatnonzero((facing.reach >= 0) & (np.diff(arcs.offsets) > 1)),
     )
     s = _Shores(
-        piece, ~near, parent, _meeting_places(paths, network), np.zeros(places, np.int32), np.empty(places, np.int32)
+        piece, ~near, parent, meeting_places(paths, network), np.zeros(places, np.int32), np.empty(places, np.int32)
     )
     closed, wide = np.zeros((2, len(parent)), bool)
     _link_shores(arcs, np.append(arcs.offsets[loose], arcs.offsets[loose + 1] - 1), s)

@@ -6,29 +6,12 @@ import numpy as np
 
 from ..geometry.arrays import owners
 from ..geometry.paths import HOLE, SHELL, Paths
-from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
 from .arcs import Arcs
-from .boxtree import ARC, FIRST, FIRST_GROUP, LAST, Tree, box_probe, index, new_stack, next_leaf
+from .boxtree import FIRST_GROUP, index
 from .contacts import HOST, MET, VERTEX, find_contacts
-from .predicates import side
+from .rings import windings
 from .routes import Routes
-
-
-@kernel
-def _is_enclosed(rings: Arcs, tree: Tree, which: np.ndarray, out: np.ndarray, stack: np.ndarray) -> None:
-    """Whether an odd number of the feature's other rings lie around each ring, by a ray from its first edge."""
-    xy = rings.xy
-    for row in range(len(which)):
-        first, group, top = rings.offsets[which[row]], tree.group[which[row]], -1
-        x, y = (xy[first, 0] + xy[first + 1, 0]) / 2, (xy[first, 1] + xy[first + 1, 1]) / 2
-        while True:
-            leaf, top = next_leaf(tree, box_probe(x, y, np.inf, y), group, tree.group_start[group + 1], stack, top)
-            if leaf < 0:
-                break
-            for a in range(tree.link[leaf, FIRST], tree.link[leaf, LAST] if tree.link[leaf, ARC] != which[row] else 0):
-                if (xy[a, 1] <= y) != (xy[a + 1, 1] <= y):
-                    out[row] ^= (side(xy[a, 0], xy[a, 1], xy[a + 1, 0], xy[a + 1, 1], x, y) > 0) == (xy[a, 1] <= y)
 
 
 class Rings:
@@ -62,6 +45,6 @@ class Rings:
     def misplaced(self) -> np.ndarray:
         """The shells that lie inside their own feature, and the holes that lie outside it."""
         rings = np.flatnonzero(np.bincount(self.feature)[self.feature] > 1)
-        enclosed = np.zeros(len(rings), bool)
-        _is_enclosed(self.arcs, self._tree, rings, enclosed, new_stack())
-        return rings[enclosed != self._holes[rings]]
+        xy, first = self.arcs.xy, self.arcs.offsets[rings]
+        around = windings(self.arcs, self._tree, np.ones(len(xy)), (xy[first] + xy[first + 1]) / 2, rings, True)
+        return rings[around % 2 != self._holes[rings]]
