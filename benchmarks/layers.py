@@ -29,6 +29,18 @@ def districts(vertices: int, origin: tuple[int, int] = (0, 0)) -> np.ndarray:
     return shapely.polygons(xy + shift)
 
 
+def buildings(vertices: int) -> np.ndarray:
+    """A polygonized mask of L-shaped houses at all angles, in pixels of 0.5 m."""
+    side, rng = max(int((vertices / 70) ** 0.5), 1), np.random.default_rng(6)
+    (w, h), (a, b) = rng.uniform(14, 34, (2, side * side, 1)), rng.uniform(0.4, 0.7, (2, side * side, 1))
+    z = np.hstack([0 * w, w, w + h * b * 1j, w * a + h * b * 1j, w * a + h * 1j, h * 1j]) - (w + h * 1j) / 2
+    row, column = np.indices((side, side)).reshape(2, -1, 1)
+    z = z * np.exp(2j * np.pi * rng.random(w.shape)) + 50 * (column + 1j * row) + 25 + 25j
+    mask = rasterio.features.rasterize(shapely.polygons(np.dstack([z.real, z.imag])), (50 * side,) * 2, dtype="uint8")
+    shapes = rasterio.features.shapes(mask, mask > 0)
+    return shapely.transform(np.array([shapely.geometry.shape(shape) for shape, _ in shapes]), lambda xy: xy / 2)
+
+
 def rivers(vertices: int) -> np.ndarray:
     """Winding lines of 500 vertices, side by side in columns."""
     count, rng = max(vertices // 500, 1), np.random.default_rng(2)

@@ -109,6 +109,22 @@ def options(_: Path) -> Rows:
         yield [make.__name__, *(seconds(call, layer, runs=3) / default for call in calls)]
 
 
+def models(_: Path) -> Rows:
+    """Each model's time over that of fitted lines, and buildingregulariser's over that of right angles."""
+    from buildingregulariser import regularize_geodataframe
+
+    names = ["square", "arc", "smooth", "auto"]
+    yield ["Layer", "Vertices", "Lines, ns/vertex", *names, "buildingregulariser / square"]
+    for make in (layers.buildings, layers.land_cover, layers.districts, layers.rivers):
+        for vertices in (10_000, 300_000):
+            frame, peer = geopandas.GeoDataFrame(geometry=make(vertices), crs=CRS), math.nan
+            line, *others = (seconds(frame.mdl.simplify, model=name, fit=True) for name in ("line", *names))
+            if make is layers.buildings:
+                peer = seconds(regularize_geodataframe, frame, runs=2) / others[0]
+            count = size(frame.geometry)
+            yield [make.__name__, f"{count:,}", round(line / count * 1e9), *(time / line for time in others), peer]
+
+
 def threads(_: Path) -> Rows:
     """One thread's time over two threads', on a million vertices."""
     from mdl_gis.engine.pipeline import simplify_wkb
@@ -242,7 +258,7 @@ def show(rows: Rows) -> None:
 
 
 def main() -> None:
-    sections = {one.__name__: one for one in (function, options, threads, scaling, start, files, qgis, dask)}
+    sections = {one.__name__: one for one in (function, options, models, threads, scaling, start, files, qgis, dask)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(sections)}; all by default")
     chosen = parser.parse_args().sections or list(sections)

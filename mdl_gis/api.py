@@ -98,9 +98,9 @@ def simplify(geometry: Any, **options: Any) -> Any:
         All features constrain one another. The input is never changed.
     **options
         None is required. For an amount: `keep`, `tolerance` or `map_scale`, and `max_deviation` as a cap. For
-        accuracy: `fit`, `use_z`, `use_m`, `resolution`, `precision`. For what must stay: `barriers`, `mask`,
-        `fix_boundary`, `fix_ring_starts`, `topology`, `by`. Also `crs`, `method`, `correlation`, `threads` and
-        `progress`. docs/options.md describes each.
+        accuracy: `model`, `fit`, `use_z`, `use_m`, `resolution`, `precision`. For what must stay: `barriers`, `mask`,
+        `fix_boundary`, `fix_nodes`, `fix_ring_starts`, `topology`, `by`. Also `crs`, `method`, `correlation`,
+        `threads` and `progress`. docs/options.md describes each.
 
     Returns
     -------

@@ -206,6 +206,7 @@ class Options:
     max_deviation: Distance | None = _option(_bound, "Never move a line farther than this, such as 2m.")
     max_vertices: int | None = _option(_count, "At most this many vertices for each feature.")
     snap: Distance | None = _option(_distance_or_zero, "Join borders within this length. 0 joins nothing.")
+    model: str = _choice("The shapes that compete with straight lines.", "line", "square", "arc", "smooth", "auto")
     fit: bool = _option(_switch, "Move free vertices to their least-squares place, keeping areas.", False)
     use_z: bool = _option(_switch, "Also keep the vertices that the height profile needs.", False)
     use_m: bool = _option(_switch, "Also keep the vertices that the measure profile needs.", False)
@@ -217,6 +218,7 @@ class Options:
     barriers: np.ndarray | None = _option(_geometries, "Other features, which must stay on their side.")
     mask: np.ndarray | None = _option(_mask, "Work only inside this region, or on these rows.")
     fix_ring_starts: bool = _option(_switch, "Keep each ring's first vertex.", True)
+    fix_nodes: bool = _option(_switch, "Keep junctions where they are. Otherwise they move with the fit.", True)
     fix_boundary: bool = _option(_switch, "Leave the layer's outer boundary as it is.", False)
     threads: int | None = _option(_count, "How many threads to use. All cores by default.")
     progress: Any = _option(_progress, "True for a bar, or a callback given 0 to 1 that cancels with False.", False)
@@ -240,7 +242,7 @@ class Options:
                     raise OptionError(f"{name}: there is no column {value!r}")
             if value is not None:
                 values[name] = SPECS[name].parse(name, value)
-        options = cls(**values)
+        options = cls(**{"fit": values.get("model", "line") != "line", **values})
         options._refuse_conflicts()
         for name in values.keys() & {"barriers", "mask"}:
             for layer in given[name] if isinstance(given[name], (list, tuple)) else [given[name]]:
@@ -255,6 +257,10 @@ class Options:
             raise OptionError(f"max_deviation caps the default or keep; {amounts[0]} already gives a distance")
         if self.method == "split" and amounts:
             raise OptionError(f"method 'split' chooses its own amount, so it cannot take {amounts[0]}")
+        if self.model != "line" and self.method == "split":
+            raise OptionError(f"method 'split' knows straight lines only, so it cannot take model {self.model!r}")
+        if self.model != "line" and not self.fit:
+            raise OptionError(f"model {self.model!r} moves vertices, so it cannot take fit=False")
         if self.correlation is not None and self.method != "split":
             raise OptionError("correlation needs method 'split'")
         if self.by is not None and self.topology != "layer":
@@ -270,6 +276,11 @@ class Options:
     def amount(self) -> bool:
         """Whether the user says how much to simplify, in place of the description length."""
         return self.keep is not None or self.tolerance is not None or self.map_scale is not None
+
+    @property
+    def counted(self) -> bool:
+        """Whether a number of vertices is promised."""
+        return self.keep is not None or self.max_vertices is not None
 
     @property
     def bound(self) -> Distance | None:

@@ -27,8 +27,9 @@ def output_of(script, tmp_path):
     return [int(number) for number in re.findall(r": (\d+)(?: pieces?)?$", printed.stdout, re.MULTILINE)]
 
 
-def test_readme_picture(tmp_path):
-    assert output_of("before_after.py", tmp_path) == []
+@pytest.mark.parametrize("script", ["before_after.py", "models.py"])
+def test_picture_is_drawn(script, tmp_path):
+    assert output_of(script, tmp_path) == []
 
 
 def test_correlated_noise_keeps_fewer_vertices(tmp_path):

@@ -1,144 +1,245 @@
-"""The model is chosen from the data: lattices of any shape, free vertices, and lon/lat on the ground."""
+"""Right angles, circles and curves against known shapes, and the contest between them."""
 
+import dask
+import dask_geopandas
 import geopandas
 import numpy as np
 import pytest
+import rasterio.features
 import shapely
-from maps import count, land_cover, polygonized, stairs, under, vertices
-from promises import assert_promises
-from shapely import LineString, Polygon, affinity
+from affine import Affine
+from maps import count, land_cover, polygonized, vertices
+from promises import assert_promises, hausdorff
+from scipy import ndimage
+from shapely import LineString, Point, Polygon, box
+from shapely.affinity import rotate, translate
 
-from mdl_gis import explain, simplify
+import mdl_gis.dask
+from mdl_gis import OptionError, explain, simplify, vectorize
 
-COVER = land_cover(np.random.default_rng(8), 90)
+ANGLE = np.linspace(0, 2 * np.pi, 720, endpoint=False)
+BARN = rotate(Polygon([(20, 20), (75, 20), (75, 45), (50, 45), (50, 70), (20, 70)]), 23)
+PIVOT = Point(50.3, 49.6).buffer(37.4, quad_segs=180)
+POND = Polygon(
+    50 + (30 + 5 * np.sin(3 * ANGLE) + 3 * np.cos(4 * ANGLE + 1))[:, None] * np.c_[np.cos(ANGLE), np.sin(ANGLE)]
+)
+FIELD = Polygon([(12, 20), (70, 9), (90, 52), (47, 91), (9, 61)])
+SHAPES = {"square": BARN, "arc": PIVOT, "smooth": POND}
+
+
+def burnt(*shapes, side=100):
+    return rasterio.features.rasterize(zip(shapes, range(1, 999)), (side, side), transform=Affine.identity())
+
+
+def stairs_of(*shapes, side=100):
+    labels = burnt(*shapes, side=side)
+    return polygonized(labels, labels > 0)
+
+
+def traced(*shapes, side=100, **options):
+    return vectorize(burnt(*shapes, side=side), nodata=0, **options).sort_values("value").geometry.to_numpy()
+
+
+def turns(polygon):
+    edges = np.diff(shapely.get_coordinates(polygon.exterior) @ [1, 1j])
+    return abs(np.angle(edges / np.roll(edges, 1), deg=True))
+
+
+def error(result, truth):
+    """The mean distance between their outlines."""
+    return result.symmetric_difference(truth).area / truth.length
+
+
+def test_building_gets_exact_right_angles_where_its_walls_meet():
+    (barn,) = traced(BARN, model="square")
+    assert turns(barn) == pytest.approx([90] * 6, abs=1e-4) and barn.hausdorff_distance(BARN) < 0.2
+
+
+def test_corners_that_a_network_rounded_off_come_back():
+    blurred = ndimage.gaussian_filter(burnt(BARN).astype(float), 1) > 0.5
+    (barn,) = vectorize(blurred, nodata=0, model="square").geometry
+    assert turns(barn) == pytest.approx([90] * 6, abs=1e-4) and barn.hausdorff_distance(BARN) < 0.5
+
+
+def test_oblique_wall_stays_oblique():
+    house = rotate(Polygon([(20, 20), (80, 20), (80, 45), (50, 70), (20, 70)]), 11)
+    (result,) = traced(house, model="square")
+    assert sorted(turns(result)) == pytest.approx(sorted(turns(house)), abs=1)
+
+
+def test_terrace_keeps_its_shared_walls_and_one_direction():
+    houses = [rotate(box(15 + 14 * k, 30, 29 + 14 * k, 60 + 6 * (k % 2)), 17, (50, 50)) for k in range(5)]
+    result = traced(*houses, model="square")
+    assert (
+        shapely.coverage_is_valid(result) and shapely.length(shapely.intersection(result[1:], result[:-1])).min() > 29
+    )
+    assert shapely.hausdorff_distance(result, houses).max() < 0.3
+    assert max(abs((turns(house) + 45) % 90 - 45).max() for house in result) < 1.5
+
+
+def test_small_building_is_not_flattened_by_the_noise_of_its_layer():
+    result = simplify([box(0, 0, 3, 2), box(9, 9, 10, 10)], model="square", resolution=1, fix_ring_starts=False)
+    assert shapely.area(result) == pytest.approx([6, 1], rel=0.21) and count(result) == 10
+
+
+def test_pivot_becomes_a_regular_polygon_with_its_area():
+    (pivot,) = traced(PIVOT, model="arc")
+    assert error(pivot, PIVOT) < 0.05 and np.ptp(turns(pivot)) < 1e-3 and 30 < count(pivot) < 60
+    assert pivot.area == pytest.approx(PIVOT.area, rel=2e-3)
+
+
+def test_flat_top_of_a_large_circle_is_no_frame():
+    circle = Point(150, 150).buffer(130.2, quad_segs=360)
+    assert error(traced(circle, side=300)[0], circle) < 0.05
+
+
+def test_arcs_stand_beside_straight_runs():
+    apse = rotate(box(15, 30, 60, 70) | Point(60, 50).buffer(20, quad_segs=90), 31)
+    found = explain(stairs_of(apse), model="arc", fix_ring_starts=False)
+    lengths = found.segments.length.groupby(found.segments["model"]).sum()
+    assert lengths.to_dict() == pytest.approx({"arc": 20 * np.pi, "line": 130}, abs=9)
+    assert error(found.geometry[0], apse) < 0.7 * error(simplify(stairs_of(apse), fit=True)[0], apse)
+
+
+@pytest.mark.parametrize("fix_ring_starts", [True, False])
+def test_curve_keeps_its_area_and_is_smooth_through_the_ring_start(fix_ring_starts):
+    (stairs,) = stairs_of(POND)
+    pond = simplify(stairs, model="smooth", fix_ring_starts=fix_ring_starts)
+    assert pond.area == pytest.approx(stairs.area, rel=1e-9) and turns(pond).max() < 40
+    assert error(pond, POND) < 0.6 * error(simplify(stairs, fit=True), POND)
+    assert (pond.exterior.coords[0] == stairs.exterior.coords[0]) == fix_ring_starts
+
+
+def test_curve_keeps_true_corners_and_a_straight_border():
+    shape = translate(POND, 0, 5) - Polygon([(0, 0), (100, 0), (100, 51), (0, 38)])
+    (result,) = traced(shape, model="smooth")
+    assert (turns(result) > 45).sum() == 2 and result.hausdorff_distance(shape) < 0.9
+    assert np.hypot(*np.diff(result.exterior.coords, axis=0).T).max() > 0.95 * max(
+        np.hypot(*np.diff(shape.exterior.coords, axis=0).T)
+    )
+
+
+def test_auto_gives_each_shape_its_own_model():
+    shapes = [translate(shape, 100 * (k % 2), 100 * (k // 2)) for k, shape in enumerate([*SHAPES.values(), FIELD])]
+    stairs = stairs_of(*shapes, side=200)
+    found = explain(stairs, model="auto", fix_ring_starts=False)
+    which = shapely.STRtree(shapes).nearest(shapely.point_on_surface(stairs))
+    names = found.segments["model"].groupby(which[found.segments["feature"]]).unique().map(set).tolist()
+    assert names[:3] == [{"square"}, {"arc"}, {"smooth"}] and names[3] <= {"line", "lattice"}
+    assert found.summary.bits_after == pytest.approx(found.segments["bits"].sum())
+    legend = found.plot().axes[1].get_legend().get_texts()
+    assert {"square", "arc", "smooth"} <= {text.get_text() for text in legend}
+
+
+def test_land_cover_is_smooth_by_default_and_lines_are_the_way_back():
+    labels = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(4, 150, 150)), (0, 3, 3)).argmax(axis=0)
+
+    def sharp(**options):
+        inner = [p for p in vectorize(labels, sieve=20, **options).geometry if p.within(box(1, 1, 149, 149))]
+        return np.mean(np.concatenate(list(map(turns, inner))) > 45)
+
+    assert sharp() < 0.25 and sharp(model="line") > 0.5
+    for lines_only in {"fit": False}, {"method": "split"}:
+        assert vectorize(labels, **lines_only).geom_equals_exact(vectorize(labels, **lines_only, model="line"), 0).all()
+
+
+def test_free_junction_moves_to_where_its_borders_meet():
+    centre, rim = (50.45, 50.4), [(50 + 200 * np.cos(a), 50 + 200 * np.sin(a)) for a in (0.3, 2.2, 4.5, 0.3)]
+    labels = burnt(*(Polygon([centre, a, b]) for a, b in zip(rim, rim[1:])))
+
+    def miss(**options):
+        (junction,) = set.intersection(*map(vertices, vectorize(labels, model="line", **options).geometry))
+        return Point(junction).distance(Point(centre))
+
+    assert miss() < 0.1 and miss(fix_nodes=True) > 0.5
+
+
+@pytest.mark.parametrize("model", ["line", "smooth"])
+def test_areas_hold_though_junctions_move(model):
+    layer = land_cover(np.random.default_rng(4), 90)
+    result, large = simplify(layer, model=model, fit=True, fix_nodes=False), shapely.area(layer) > 30
+    assert np.median(abs(shapely.area(result) / shapely.area(layer) - 1)[large]) < 0.005
+    assert shapely.union_all(result).equals(shapely.union_all(layer))
+
+
+@pytest.mark.parametrize("model", SHAPES)
+def test_noisy_free_vertices(model):
+    ring = SHAPES[model].exterior
+    xy = shapely.get_coordinates(ring.interpolate(np.arange(0, ring.length - 1, 1.5)))
+    noisy = Polygon(xy + np.random.default_rng(0).normal(0, 0.15, xy.shape))
+    found = explain(noisy, model=model, fix_ring_starts=False)
+    assert set(found.segments["model"]) == {model} and count(found.geometry) < count(noisy)
+    assert error(found.geometry, SHAPES[model]) < 0.75 * error(noisy, SHAPES[model])
+
+
+@pytest.mark.parametrize("model", [*SHAPES, "auto"])
+def test_drawn_shapes_stay_as_drawn(model):
+    octagon, hexagon = Point(0, 0).buffer(9, quad_segs=2), Polygon(200 + 9 * np.c_[np.cos(ANGLE), np.sin(ANGLE)][::120])
+    drawn = np.array([BARN, translate(FIELD, 300), octagon, hexagon, box(0, 200, 5, 205)])
+    assert shapely.equals_exact(simplify(drawn, model=model), drawn, 1e-4).all()
+
+
+def test_drawn_building_that_is_a_little_off_is_squared():
+    house = simplify(Polygon([(0, 0), (20, 0.1), (20.1, 10), (0.05, 10.05)]), model="square")
+    assert turns(house) == pytest.approx([90] * 4, abs=1e-3)
+
+
+@pytest.mark.parametrize("model", ["square", "arc"])
+def test_shapes_are_true_on_the_ground_in_lon_lat(model):
+    metres = geopandas.GeoSeries(stairs_of(SHAPES[model]), crs="+proj=tmerc +lat_0=62 +lon_0=10")
+    (result,) = metres.to_crs(4326).mdl.simplify(model=model, fix_ring_starts=False).to_crs(metres.crs)
+    assert np.ptp(turns(result)) < 0.02 and error(result, SHAPES[model]) < 0.06
+
+
+def test_new_vertices_take_z_and_m_from_their_place_on_the_source():
+    xy = shapely.get_coordinates(stairs_of(POND))
+    ring = ", ".join(f"{x} {y} {2 * x} {-y}" for x, y in xy)
+    result = simplify(shapely.from_wkt(f"POLYGON ZM (({ring}))"), model="smooth")
+    x, y, z, m = shapely.get_coordinates(result, include_z=True, include_m=True).T
+    assert abs(z / 2 - x).max() < 1 and abs(m + y).max() < 1 and (x % 1 != 0).mean() > 0.9
+
+
+def test_amounts_set_the_smoothing():
+    x = np.arange(2000.0)
+    line = LineString(np.c_[x, 60 * np.sin(x / 120) + 3 * np.sin(x / 7)])
+    fine, coarse = (simplify(line, model="smooth", tolerance=tolerance) for tolerance in (0.5, 10))
+    assert hausdorff([line, line], [fine, coarse]).tolist() < [0.5, 10] and hausdorff([line], [coarse]) <= 10
+    trend = LineString(np.c_[x, 60 * np.sin(x / 120)])
+    assert coarse.hausdorff_distance(trend) < 2.7 < fine.hausdorff_distance(trend) and count(coarse) < count(fine) / 3
+    assert simplify(line, model="smooth", map_scale="1:50k", crs=32632).hausdorff_distance(trend) < 2.7
+    kept = explain(line, model="smooth", keep=60)
+    assert count(kept.geometry) <= 60 and set(kept.segments["model"]) == {"smooth"}
+    assert simplify(line, model="smooth", keep=1) == line
+
+
+def test_shape_that_would_pass_a_point_is_mended_only_there():
+    (stairs,) = stairs_of(PIVOT)
+    free = simplify(stairs, model="arc", fix_ring_starts=False)
+    point = max(shapely.get_parts(stairs - free), key=lambda part: part.area).point_on_surface()
+    result = simplify([stairs, point], model="arc", fix_ring_starts=False)
+    assert_promises([stairs, point], result, moved=True, ends=False)
+    assert len(vertices(free) - vertices(result[0])) <= 4
 
 
 @pytest.mark.parametrize(
-    ("matrix", "pixels"),
-    [([30, 0, 0, 30], [30]), ([24, -18, 18, 24], [30]), ([10, 0, 0, 17], [10, 17]), ([1e-5, 0, 0, -1e-5], [1e-5])],
-    ids=["upright", "rotated", "oblong", "tiny"],
+    ("options", "message"),
+    [
+        ({"model": "round"}, "model must be 'line' or 'square'"),
+        ({"model": "arc", "method": "split"}, "cannot take model 'arc'"),
+        ({"model": "smooth", "fit": False}, "cannot take fit=False"),
+    ],
 )
-def test_lattice_is_found_whatever_its_shape(matrix, pixels):
-    noded = simplify(COVER, tolerance=0)
-    found = explain(shapely.transform(noded, lambda xy: xy @ np.reshape(matrix, (2, 2)).T))
-    assert sorted(found.summary.resolutions) == pytest.approx(pixels, rel=1e-3)
-    assert count(found.geometry) == pytest.approx(count(simplify(COVER)), rel=0.03)
+def test_bad_model_is_named(options, message):
+    with pytest.raises(OptionError, match=message):
+        simplify(BARN, **options)
 
 
-def test_reprojected_raster_is_healed_and_keeps_its_frame():
-    metres = shapely.transform(COVER, lambda xy: xy * 30 + (420_000, 6_400_000))
-    degrees = geopandas.GeoSeries(metres, crs=32633).to_crs(4326)
-    found = degrees.mdl.explain()
-    assert found.summary.healed > 0 and found.summary.resolutions == pytest.approx([30], rel=0.01)
-    back = found.geometry.to_crs(32633).to_numpy()
-    assert shapely.coverage_is_valid(back)
-    assert shapely.area(back).sum() == pytest.approx(shapely.area(metres).sum(), rel=1e-6)
-
-
-def test_each_source_in_one_layer_gets_its_own_pixel():
-    finer = shapely.transform(COVER, lambda xy: xy / 7 - 100)
-    found = explain([*COVER, *finer])
-    assert sorted(found.summary.resolutions) == pytest.approx([1 / 7, 1], rel=1e-3)
-    assert (found.geometry[: len(COVER)] == simplify(COVER)).all()
-
-
-def test_line_that_is_half_staircase_and_half_drawn_keeps_the_drawn_corners():
-    drawn = [(41.3, 29.9), (42.9, 29.1), (43.4, 30.8), (45.1, 29.7)]
-    result = simplify(LineString(stairs(40, 0.7) + drawn))
-    assert set(drawn) <= vertices(result) and count(result) <= 8
-
-
-def test_traced_contour_with_diagonal_steps_is_a_lattice():
-    x = np.arange(200)
-    assert count(simplify(LineString(np.c_[x, np.round(x * 0.37)]))) <= 3
-
-
-def test_short_staircase_borrows_a_lattice_only_where_it_is_beyond_doubt():
-    short = LineString(stairs(4, 1, (0, 99)))
-    assert simplify(short) == short
-    assert simplify([short, LineString(stairs())])[0] == short
-    assert count(simplify([short, LineString(stairs(120))])[0]) == 2
-
-
-def test_field_edge_nearly_along_the_grid_loses_its_long_steps():
-    flat = LineString(stairs(1000, 0.02, (0, 200)))
-    assert count(flat) > 40 and count(simplify([flat, LineString(stairs())])[0]) <= 4
-
-
-def test_jog_of_two_pixels_between_long_legs_stays():
-    jog = LineString([(0, 200), (100, 200), (100, 202), (200, 202)])
-    assert simplify([jog, LineString(stairs())])[0] == jog
-
-
-def test_even_staircase_with_oblong_pixels_is_a_lattice():
-    assert count(simplify(LineString(np.array(stairs(40, 0.5)) * [1, 1.37]))) <= 3
-
-
-def test_resolution_overrides_the_estimate():
-    x = np.arange(100.0)
-    zigzag = LineString(np.c_[x, 3 * np.sin(x * 2.1)])
-    assert count(simplify(zigzag)) > 80
-    assert count(simplify(zigzag, resolution=12)) <= 3
-
-
-@pytest.mark.parametrize("angle", [0, 20])
-@pytest.mark.parametrize("options", [{}, {"fit": True}, {"tolerance": 5}])
-def test_frame_of_a_raster_stays(angle, options):
-    labels = (np.subtract(*np.indices((40, 40))) > 5).astype(int)
-    labels[:2, :2], labels[-1, -4:] = 2, 3
-    layer = [affinity.rotate(polygon, angle, (0, 0)) for polygon in polygonized(labels)]
-    assert shapely.area(simplify(layer, **options)).sum() == pytest.approx(1600, abs=1e-9)
-
-
-def test_small_patches_keep_their_area():
-    result, holeless = simplify(COVER), shapely.get_num_interior_rings(COVER) == 0
-    assert abs(shapely.area(result) / shapely.area(COVER) - 1)[holeless].max() < 0.3
-    assert count(result) < 0.7 * count(COVER)
-
-
-def square_wave(height, periods, half=16):
-    x = np.arange(2 * periods + 1).repeat(2)[1:-1] * half
-    return LineString(np.c_[x, np.arange(len(x)) // 2 % 2 * height])
-
-
-def test_square_wave_line_has_three_regimes():
-    def merged(height, periods):
-        return count(simplify(square_wave(height, periods))) == 2
-
-    assert merged(0.002, 1) and merged(0.002, 40)
-    assert not merged(0.6, 1) and merged(0.6, 40)
-    assert all(simplify(wave) == wave for wave in (square_wave(25, 2), square_wave(25, 40)))
-
-
-def test_lon_lat_is_judged_on_the_ground():
-    rng = np.random.default_rng(2)
-    heading = rng.normal(0, 0.15, 2000).cumsum()
-    track = LineString(np.c_[np.cos(heading), np.sin(heading)].cumsum(axis=0) * 10)
-    degrees = geopandas.GeoSeries([track], crs="+proj=stere +lat_0=84 +lon_0=20").to_crs(4326)
-    on_plane = count(simplify(track))
-    assert count(degrees.mdl.simplify()) == pytest.approx(on_plane, rel=0.02)
-    assert count(simplify(degrees[0])) != pytest.approx(on_plane, rel=0.02)
-
-
-def test_cuts_along_the_antimeridian_and_the_pole_stay():
-    coast = [(x, -75 + 0.01 * np.sin(x)) for x in range(-180, 181, 2)]
-    cap = Polygon([*coast[40:], (180, -80), (180, -90), (0, -90), (-180, -90), (-180, -82), *coast[:40]])
-    result = simplify(cap, crs=4326, tolerance="500km")
-    assert {point for point in vertices(cap) if abs(point[0]) == 180 or point[1] == -90} <= vertices(result)
-    assert count(result) < 12
-
-
-def test_line_that_jumps_the_antimeridian_keeps_the_jump():
-    line = LineString([((x + 180) % 360 - 180, x / 2 - 80) for x in np.arange(170.5, 190)])
-    assert list(simplify(line, crs=4326, tolerance="4000km").coords) == [
-        (170.5, 5.25),
-        (179.5, 9.75),
-        (-179.5, 10.25),
-        (-170.5, 14.75),
-    ]
-
-
-def test_projected_coordinates_labelled_lon_lat_are_taken_as_they_are():
-    land = Polygon([(x * 30, y * 30 + 4e6) for x, y in under(stairs())])
-    assert simplify(land, crs=4326) == simplify(land)
-    assert_promises([land], [simplify(land, crs=4326)])
+@pytest.mark.parametrize("options", [{"model": "smooth"}, {"model": "auto", "fix_nodes": False}], ids=str)
+def test_dask_draws_the_same_shapes_and_leaves_no_seam(options):
+    layer = geopandas.GeoSeries(land_cover(np.random.default_rng(1), 150))
+    with dask.config.set(scheduler="sync"):
+        result = mdl_gis.dask.simplify(dask_geopandas.from_geopandas(layer, npartitions=4), **options).compute()
+    assert_promises(layer, result, moved=True, ends="fix_nodes" not in options)
+    assert shapely.coverage_is_valid(result.to_numpy())
+    whole = layer.mdl.simplify(**options)
+    assert result.symmetric_difference(whole).area.sum() < 0.3 * whole.symmetric_difference(layer).area.sum()

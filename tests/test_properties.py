@@ -27,11 +27,15 @@ extras = st.fixed_dictionaries(
         "precision": st.sampled_from([0.001, 0.1]),
         "fix_ring_starts": st.just(False),
         "fix_boundary": st.just(True),
+        "fix_nodes": st.just(False),
+        "model": st.sampled_from(["square", "arc", "smooth", "auto"]),
     },
 )
 
 
 def explained(layer, **options):
+    if options.get("method") == "split":
+        options.pop("model", None)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", BudgetWarning)
         return explain(layer, **options)
@@ -50,9 +54,10 @@ def test_promises_hold(layer, amount, extra):
         assert rounded and (shapely.is_valid(result) & ~shapely.is_empty(result))[shapely.is_valid(layer)].all()
         return
     joined = run(layer, tolerance=0) if found.summary.healed else layer
-    assert_promises(
-        joined, result, moved=rounded or "fit" in extra, ends=not rounded and "fix_ring_starts" not in extra
-    )
+    moved = bool(extra.keys() & {"precision", "fit", "model"})
+    assert_promises(joined, result, moved=moved, ends=not extra.keys() & {"precision", "fix_ring_starts", "fix_nodes"})
+    lines = shapely.get_dimensions(layer) == 1
+    assert rounded or (shapely.get_num_coordinates(result) <= shapely.get_num_coordinates(layer))[lines].all()
     if bound := amount.get("tolerance", amount.get("max_deviation")):
         assert hausdorff(joined, result).max() <= bound + 1e-9
 
@@ -117,7 +122,7 @@ def test_barriers_keep_their_side_and_masked_rows_stay(layer, seed, amount):
     assert all(new is old for new, old in zip(result[~mask], layer[~mask]))
 
 
-@pytest.mark.parametrize("options", [{}, {"fit": True}, {"keep": 0.7}])
+@pytest.mark.parametrize("options", [{}, {"fit": True}, {"keep": 0.9}, {"model": "auto", "fix_nodes": False}])
 def test_thread_count_is_irrelevant(options):
     layer = land_cover(np.random.default_rng(3), 400)
     assert (simplify(layer, threads=1, **options) == simplify(layer, threads=5, **options)).all()
@@ -128,7 +133,9 @@ import hashlib, sys, warnings, numpy, shapely, maps, mdl_gis
 warnings.simplefilter("ignore")
 untidy = lambda rng: maps.with_copied_borders(maps.wobbly_coverage(rng), rng, 0.02)
 coarse = {"max_vertices": 20, "precision": 2, "snap": 0.1}
-for options in {}, {"keep": 0.4, "fit": True}, {"tolerance": 1, "precision": 0.001}, {"method": "split"}, coarse:
+shapes = {"model": "auto", "fix_nodes": False}
+rounded = {"tolerance": 1, "precision": 0.001}
+for options in {}, {"keep": 0.4, "fit": True}, rounded, {"method": "split"}, coarse, shapes:
     for make in *maps.MAKERS, untidy:
         found = mdl_gis.explain(make(numpy.random.default_rng(5)), **options)
         print(hashlib.sha1(b"".join(shapely.to_wkb(found.geometry))).hexdigest(), found.summary)

@@ -29,7 +29,7 @@ def test_a_disc_comes_back_nearer_to_its_circle_than_its_pixels_were(transform):
     assert shapely.coverage_is_valid(result.geometry.values)
     to_pixels = (~(transform or Affine.identity())).to_shapely()
     disc, rest = result.affine_transform(to_pixels)[[7, 2]]
-    assert len(disc.exterior.coords) < 40
+    assert len(disc.exterior.coords) < 60
     assert disc.area == pytest.approx((DISC == 7).sum(), rel=0.005)
     assert disc.union(rest).symmetric_difference(shapely.box(0, 0, 80, 80)).area < 1e-6
     circle, inside = shapely.Point(40, 40).buffer(30, 64), DISC == 7

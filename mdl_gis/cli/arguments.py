@@ -125,7 +125,7 @@ def _build() -> _Parser:
     parser.add_argument("layers", metavar="LAYER", nargs="*", default=[], help="The layers to take. All by default.")
     _add_library_options(parser)
     _add_ogr2ogr_flags(parser)
-    group = parser.add_argument_group("for a classified raster (--fit and --no-fix-ring-starts are its defaults)")
+    group = parser.add_argument_group("for a classified raster (--model auto is its default, with free junctions)")
     parser.flag(group, "--band", type=int, help="The band with the classes, if there are several.")
     parser.flag(group, "--sieve", type=int, metavar="PIXELS", help="Merge smaller patches into their neighbours.")
     parser.flag(group, "--connectivity", type=int, choices=(4, 8), help="8 joins pixels that touch at a corner.")

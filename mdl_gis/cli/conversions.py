@@ -99,7 +99,9 @@ def raster_to_layers(
     # Reprojected polygons are off the raster's grid, and the engine finds where it went.
     moved = "-t_srs" in selection.arguments or (layer.crs != chosen.crs and layer.crs == "EPSG:4326")
     grid = classes.Grid(None, _frame_after(traced.grid, whole, selection, layer.crs)) if moved else traced.grid
-    (layer,), written = _simplify_and_write(Contents([layer]), name, simplifier, classes.DEFAULTS, grid.hints())
+    (layer,), written = _simplify_and_write(
+        Contents([layer]), name, simplifier, classes.defaults_for(simplifier.given), grid.hints()
+    )
     if start is not None and layer.wkb is not None and not selection.filters:
         before = classes.pixel_areas(traced.wkb, traced.grid)
         after = classes.pixel_areas(layer.wkb, traced.grid)
@@ -138,8 +140,8 @@ def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
 
     target = simplifier.target
     _check_document(path, target)
-    for option in ("fit", "precision"):
-        if simplifier.given.get(option):
+    for option in ("fit", "precision", "model"):
+        if simplifier.given.get(option) not in (None, False, "line"):
             raise OptionError(f"GPX to GPX only drops points, and {option} would move them")
     document, defaults = gpx.Gpx(path, name), {**simplifier.track_defaults(), **_PROFILES}
     outcome = simplifier.run({"tracks": document.wkb()}, _LON_LAT, {}, defaults, Hints(fixed=document.named()))

@@ -92,12 +92,13 @@ class Claim(NamedTuple):
         return blamed
 
 
-def claim(tiling: Tiling, tile: int, arcs: Arcs) -> Claim:
+def claim(tiling: Tiling, tile: int, arcs: Arcs, cut_all: bool) -> Claim:
+    """Nothing moves near an arc that crosses a seam whole, so for a model's shapes all are cut."""
     core, first, arc = tiling.cores[tile], arcs.offsets[:-1], owners(arcs.offsets)
     inside, boxes = holds(core, arcs.xy), boxes_of(arcs.xy, first)
     crossing = np.flatnonzero(meets(boxes, core) & ~np.logical_and.reduceat(inside, first))
     whole = np.zeros(len(first), bool)
-    whole[crossing] = True
+    whole[crossing] = not cut_all
     for other, margin in zip(tiling.cores, tiling.margins):
         fits = (boxes[crossing, :2] >= margin[:2]).all(axis=1) & (boxes[crossing, 2:] <= margin[2:]).all(axis=1)
         whole[crossing] &= fits | ~meets(boxes[crossing], other)

@@ -43,9 +43,9 @@ def _source(pieces: list[Arrays], options: Options, workers: Workers) -> Source:
     return gather(Wkb.concat([Wkb(piece["data"], piece["offsets"]) for piece in pieces]), options, Hints(), workers)
 
 
-def _own_part(problem: Problem, tiling: Tiling, tile: int, budget: Budget | None) -> Problem:
+def _own_part(problem: Problem, options: Options, tiling: Tiling, tile: int, budget: Budget | None) -> Problem:
     """Fix all that other tiles decide on. A crossing can only slide where one tile has both of its edges."""
-    part, pairs = claim(tiling, tile, problem.network.arcs), problem.crossings.pairs
+    part, pairs = claim(tiling, tile, problem.network.arcs, options.model != "line"), problem.crossings.pairs
     fixed, shared = problem.fixed | ~part.free, pairs[~(part.own[pairs] & part.own[pairs + 1]).all(axis=1)]
     fixed[shared] = fixed[shared + 1] = True
     return problem._replace(fixed=fixed, fence=part.trespasses, counted=part.own, budget=budget)
@@ -55,7 +55,9 @@ def demand(pieces: list[Arrays], tiling: Tiling, tile: int, job: Job) -> Demand:
     options = _options(pieces, tiling, job)
     with Workers(options.threads) as workers:
         source = _source(pieces, options, workers)
-        problem = _own_part(find_noise(connect(source, options, workers), options, workers), tiling, tile, None)
+        problem = _own_part(
+            find_noise(connect(source, options, workers), options, workers), options, tiling, tile, None
+        )
         vertices = int(holds(tiling.cores[tile], source.xy).sum())
         return demand_of(problem, options, options.keep or 1.0, vertices, workers)
 
@@ -74,7 +76,9 @@ def solve_tile(pieces: list[Arrays], tiling: Tiling, tile: int, job: Job, budget
     options, budget = _options(pieces, tiling, job), budgets[tile] if budgets else None
     with Workers(options.threads) as workers:
         source = _source(pieces, options, workers)
-        problem, solution, *_ = solve(source, options, workers, lambda whole: _own_part(whole, tiling, tile, budget))
+        problem, solution, *_ = solve(
+            source, options, workers, lambda whole: _own_part(whole, options, tiling, tile, budget)
+        )
     assert problem.counted is not None
     (vertices, _), paths = solution.along_routes(problem.network, problem.paths), problem.layer.paths
     own = problem.counted[solution.slot[vertices.row]]

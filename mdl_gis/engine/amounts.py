@@ -11,7 +11,7 @@ from ..geometry.arrays import owners
 from ..noise.designs import drawn_steps
 from ..noise.lattice import FITTED_REACH, LATTICE_REACH
 from ..noise.pixels import largest_pixels
-from ..options import PAPER_METRES, Distance, Options
+from ..options import Options
 from ..runtime.workers import Stage, Workers
 from ..search.cap import Cap
 from ..search.fewest import fewest
@@ -70,7 +70,7 @@ def _fewest(problem: Problem, options: Options, workers: Workers) -> Choice:
 def _for_scale(problem: Problem, options: Options, scale: float, workers: Workers) -> Choice:
     """The fewest vertices that the scale needs. Where that is more than the default keeps, it is thinned instead."""
     arcs, units, default = problem.network.arcs, problem.units, _shortest(problem._replace(cell=0.0), options, workers)
-    tolerance = np.full(len(arcs.path), units.on_ground(Distance(scale * PAPER_METRES, True)))
+    tolerance = np.full(len(arcs.path), problem.paper_tolerance(scale))
     lines, arc = problem.lines()._replace(bound=tolerance), owners(arcs.offsets)
     keep = fewest(lines, problem.fixed, workers)
     noisy = np.bincount(arc, keep, len(tolerance)) > np.bincount(arc, default.keep, len(tolerance))

@@ -25,7 +25,7 @@ from .shaping import Closing
 class Solved(NamedTuple):
     problem: Problem
     solution: Solution
-    winners: Winners
+    winners: Winners | None
     closing: Closing | None
     #: Slots that the search dropped and the guard or an area needed.
     restored: np.ndarray

@@ -9,11 +9,10 @@ from ..geometry.ground import refuse_absurd_degrees
 from ..geometry.wkb import Wkb
 from ..options import Options
 from ..runtime.workers import Workers
-from ..topology.solution import Solution
 from .amounts import choose
 from .outcome import Outcome, Solved, assemble
 from .problem import Problem, connect, find_noise
-from .shaping import compete, fit, round_off
+from .shaping import round_off, shape
 from .source import Hints, Source, gather
 
 
@@ -25,9 +24,7 @@ def solve(
     problem = find_noise(problem, options, workers)  # Pixel steps, or free vertices.
     problem = adapt(problem) if adapt else problem
     choice = choose(problem, options, workers)  # The vertices that stay, guarded.
-    solution = Solution.of_chords(problem.network.arcs, choice.keep)
-    solution = fit(solution, problem, choice.bound, workers) if options.fit else solution
-    solution, winners = compete(solution, problem, choice.bound, options, workers)
+    solution, winners = shape(choice, problem, options, workers)  # The fit, and the other models.
     solution, closing = round_off(solution, problem, workers)
     return Solved(problem, solution, winners, closing, choice.restored, choice.warnings)
 

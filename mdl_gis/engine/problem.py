@@ -12,16 +12,16 @@ from ..geometry.arrays import owners, owners_of
 from ..geometry.ground import PLANE, Ground, Units, edge_lengths
 from ..geometry.paths import HAS_M, HAS_Z, LINE, SHELL, Flat
 from ..geometry.spans import Lines
-from ..models.contest import Fence
 from ..noise.free import Free
 from ..noise.lattice import OnLattice
 from ..noise.model import SourceNoise
-from ..noise.pixels import Lattice, measure_in_pixels
-from ..options import Options
+from ..noise.pixels import measure_in_pixels
+from ..options import PAPER_METRES, Distance, Options
 from ..runtime.workers import Stage, Workers
 from ..search.budget import Budget
 from ..search.profile import profile_vertices
 from ..topology import fixing
+from ..topology.arcs import Arcs
 from ..topology.boxtree import FIRST_GROUP, FREE_LINES
 from ..topology.crossings import Crossings
 from ..topology.facing import Facing
@@ -29,10 +29,11 @@ from ..topology.guard import Bound
 from ..topology.joining import Joined
 from ..topology.network import Network
 from ..topology.noding import Noding, mark_ends, node, survey
+from ..topology.passage import Fence
 from ..topology.rings import outer_edges
 from ..topology.rounding import grid_size
 from ..topology.routes import Routes, free_ring_starts, routes_of
-from .source import Source
+from .source import Hints, Source
 
 
 class Problem(NamedTuple):
@@ -46,15 +47,17 @@ class Problem(NamedTuple):
     crossings: Crossings
     facing: Facing
     joined: Joined
-    #: Slots that stay where they are, and those among them that may not even be rounded.
+    #: Slots that stay, and those among them that may not even be rounded.
     fixed: np.ndarray
     pinned: np.ndarray
+    #: For each place, whether it is a node that a fit may move. May be empty.
+    loose: np.ndarray
     bound: Bound
     #: The grid that the result is rounded to, or 0.
     cell: float
     fence: Fence
-    #: The raster's pixel if it is known, and each edge's length in pixels. That is empty if no edge has any.
-    pixel: Lattice | None
+    hints: Hints
+    #: Each edge's length in pixels. That is empty if no edge has any.
     pixels: np.ndarray = np.empty(0, np.float32)
     #: Where a count is shared among several problems: the slots that count here, and what they may take.
     counted: np.ndarray | None = None
@@ -69,6 +72,10 @@ class Problem(NamedTuple):
     def noises(self) -> list[SourceNoise]:
         free = Free(self.units.ground)
         return [OnLattice(self.pixels), free] if len(self.pixels) else [free]
+
+    def paper_tolerance(self, scale: float) -> float:
+        """What a map at this scale cannot show, on the ground."""
+        return self.units.on_ground(Distance(scale * PAPER_METRES, True))
 
     def stops(self) -> np.ndarray:
         """The fixed slots, and those at which the noise changes."""
@@ -182,6 +189,18 @@ def _fixed_places(source: Source, noding: Noding, options: Options, workers: Wor
     return fixed
 
 
+def _loose_nodes(arcs: Arcs, fixed: np.ndarray, options: Options) -> np.ndarray:
+    """The junctions and the ring starts that the options set free. A point stays, and so does a rest along a line."""
+    if not options.fit or (options.fix_nodes and options.fix_ring_starts):
+        return np.empty(0, bool)
+    start, end, sizes = arcs.place[arcs.offsets[:-1]], arcs.place[arcs.offsets[1:] - 1], np.diff(arcs.offsets)
+    degree = np.bincount(np.append(start, end), minlength=len(fixed))
+    loose, rings = (degree > 2) & (not options.fix_nodes), start[(start == end) & arcs.border]
+    loose[rings] |= (degree[rings] == 2) & (not options.fix_ring_starts)
+    loose[start[(start == end) & (sizes < 4)]] = False
+    return loose & ~fixed
+
+
 def connect(source: Source, options: Options, workers: Workers) -> Problem:
     layer, features, _, units, region, hints = source
     paths, ground = layer.paths, units.ground
@@ -206,7 +225,7 @@ def connect(source: Source, options: Options, workers: Workers) -> Problem:
         crossings, facing = survey(paths, network, suspects, ground, snap, workers)
 
     arcs = network.arcs
-    fixed = fixed.take(arcs.place) | arcs.last
+    loose, fixed = _loose_nodes(arcs, fixed, options), fixed.take(arcs.place) | arcs.last
     fixed[arcs.offsets[:-1]] = True
     return Problem(
         layer,
@@ -219,10 +238,11 @@ def connect(source: Source, options: Options, workers: Workers) -> Problem:
         joined,
         fixed=fixed,
         pinned=pinned.take(arcs.place),
+        loose=loose,
         bound=_bound(layer, features, network, units, options),
         cell=0.0 if options.precision is None else grid_size(options.precision, units),
         fence=hints.fence,
-        pixel=hints.pixel,
+        hints=hints,
     )
 
 
@@ -232,12 +252,16 @@ def find_noise(problem: Problem, options: Options, workers: Workers) -> Problem:
     paths, network, units, resolution = problem.layer.paths, problem.network, problem.units, options.resolution
     if resolution is not None and not resolution.value:
         return problem
-    arcs, fixed = network.arcs, problem.fixed.copy()
-    pixels = measure_in_pixels(paths, network, problem.group, problem.pixel, workers)
+    arcs, fixed, loose = network.arcs, problem.fixed.copy(), problem.loose.copy()
+    pixels = measure_in_pixels(paths, network, problem.group, problem.hints.pixel, workers)
     if np.count_nonzero(arcs.border) and len(pixels):
-        fixed[fixing.frame_corners(arcs, network.tree, pixels, *outer_edges(paths, network, workers))] = True
+        start, end = outer_edges(paths, network, workers)
+        frame = fixing.on_frame(arcs, network.tree, pixels, start, end, problem.hints.on_frame)
+        fixed[frame] = True
+        if len(loose):
+            loose[arcs.place[frame]] = False
     if resolution is not None:
         lengths = edge_lengths(arcs.xy, units.ground if resolution.metres else PLANE)
         size = units.on_ground(resolution) if resolution.metres else resolution.value
         pixels = np.clip(lengths / size, 1e-30, 1e30).astype(np.float32)
-    return problem._replace(fixed=fixed, pixels=pixels)
+    return problem._replace(fixed=fixed, loose=loose, pixels=pixels)

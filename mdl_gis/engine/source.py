@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,10 @@ from ..errors import OptionError
 from ..geometry.ground import Units
 from ..geometry.paths import Flat, flatten
 from ..geometry.wkb import Wkb
-from ..models.contest import Fence
 from ..noise.pixels import Lattice
 from ..options import Options
 from ..runtime.workers import Stage, Workers
+from ..topology.passage import Fence
 
 
 class Hints(NamedTuple):
@@ -27,6 +27,8 @@ class Hints(NamedTuple):
     #: The pixel of the raster that it was traced from, and what keeps its vertices inside that raster.
     pixel: Lattice | None = None
     fence: Fence = None
+    #: Which of some points lie on that raster's outline.
+    on_frame: Callable[[np.ndarray], np.ndarray] | None = None
 
 
 class Source(NamedTuple):

@@ -83,24 +83,32 @@ class Figures:
             return deviations(self.problem.network.arcs, self.problem.units.ground, self.solution, self.starts, workers)
 
     @cached_property
+    def _modelled(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The segments at which a model beat the chords, their strokes, and their names."""
+        winners, position = self.outcome.solved.winners, self.solution.slot + self.solution.along
+        if winners is None:
+            return np.empty(0, int), np.empty(0, int), np.empty(0, str)
+        return winners.at((position[self.starts] + position[self.starts + 1]) / 2)
+
+    @cached_property
     def costs(self) -> Costs:
-        """A model that beat the chords stated its bits for a whole arc. Its segments share them by length."""
-        winners, lengths = self.outcome.solved.winners, self.measured.source_length
+        """A model that beat the chords stated its bits for a whole stroke. Its segments share them by length."""
+        winners, (rows, stroke, _) = self.outcome.solved.winners, self._modelled
         with Workers(self.options.threads) as workers:
             costs = costs_of(self.problem.lines(), self.problem.noises, self.spans, workers)
-        if len(rows := np.flatnonzero(winners.model[self._arc])):
-            arc = self._arc[rows]
-            shares = lengths[rows] / np.maximum(np.bincount(arc, lengths[rows])[arc], 1e-300)
-            costs.model_bits[rows], costs.noise_bits[rows] = winners.bits[:, arc] * shares
+        if winners is not None:
+            lengths = self.measured.source_length[rows]
+            shares = lengths / np.maximum(np.bincount(stroke, lengths)[stroke], 1e-300)
+            costs.model_bits[rows], costs.noise_bits[rows] = winners.bits()[:, stroke] * shares
         return costs
 
     def _model_names(self) -> np.ndarray:
         """A chord is named by its noise, or is exact if it loses nothing."""
-        measured, winners, noises = self.measured, self.outcome.solved.winners, self.problem.noises
+        measured, noises, (rows, _, modelled) = self.measured, self.problem.noises, self._modelled
         exact = (np.diff(self.spans).ravel() == 1) | (measured.largest <= _EXACT * measured.source_length)
-        of_chords = np.array([*(noise.title() for noise in noises), "exact"])[np.where(exact, -1, self.costs.noise)]
-        model = winners.model[self._arc]
-        return np.where(model > 0, np.array(winners.names)[model], of_chords)
+        names = np.array([*(noise.title() for noise in noises), "exact"], "U7")[np.where(exact, -1, self.costs.noise)]
+        names[rows] = modelled
+        return names
 
     @cached_property
     def segments(self) -> dict[str, np.ndarray]:

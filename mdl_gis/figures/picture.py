@@ -9,9 +9,8 @@ import numpy as np
 
 from ..errors import MdlError
 from ..geometry.ground import scales
+from .colours import AFTER, BEFORE, MARK, MODEL_COLOURS
 from .figures import Figures
-
-BEFORE, AFTER, MARK = "#a8adb4", "#0b5cad", "#d9480f"
 
 
 def matplotlib_part(name: str) -> Any:
@@ -45,15 +44,18 @@ def _draw_maps(figures: Figures, whole: Any, close: Any) -> None:
     arcs, (low, high, scale) = figures.problem.network.arcs, _window(figures)
     edges = np.flatnonzero(~arcs.last[: figures.spans[-1, 1]])
     after = figures.solution.xy[figures.starts], figures.solution.xy[figures.starts + 1]
-    whole.plot(*_strokes(*after), color=AFTER, linewidth=0.4)
     whole.fill([low[0], high[0], high[0], low[0]], [low[1], low[1], high[1], high[1]], fill=False, color=MARK, zorder=3)
-    styles = (
-        dict(color=BEFORE, linewidth=2.5, label="before"),
-        dict(color=AFTER, marker=".", linewidth=1, label="after"),
-    )
-    for (start, end), style in zip([(arcs.xy[edges], arcs.xy[edges + 1]), after], styles):
+
+    def draw_close(start: np.ndarray, end: np.ndarray, **style: Any) -> None:
         seen = ((np.maximum(start, end) >= low) & (np.minimum(start, end) <= high)).all(axis=1)
         close.plot(*_strokes(start[seen], end[seen]), **style)
+
+    draw_close(arcs.xy[edges], arcs.xy[edges + 1], color=BEFORE, linewidth=2.5, label="before")
+    names = np.where(np.isin(figures.segments["model"], list(MODEL_COLOURS)), figures.segments["model"], "after")
+    for name in np.unique(names):
+        (start, end), colour = (ends[names == name] for ends in after), MODEL_COLOURS.get(name, AFTER)
+        whole.plot(*_strokes(start, end), color=colour, linewidth=0.4)
+        draw_close(start, end, color=colour, marker=".", linewidth=1, label=name)
     close.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     close.legend(loc="upper right", framealpha=0.95)
     for axes in (whole, close):

@@ -1,165 +1,105 @@
-"""Let other models challenge the chords, for a whole arc or ring, on the same scale of bits.
-
-A winner must also be reachable. The guarded chords are subdivided, and their points travel to the winner's under the
-motion guard. Where that would collide, move a fixed vertex or break the bound, the chords stay.
-"""
+"""Let the models compete for each ring and line, on one scale of bits."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, Optional, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..geometry.arrays import owners
-from ..geometry.spans import Lines
-from ..noise.costs import costs_of
-from ..noise.model import SourceNoise
 from ..runtime.workers import Workers
-from ..topology.guard import Bound
-from ..topology.motion import MotionGuard, beyond_bound, moved
-from ..topology.network import Network
-from ..topology.solution import Solution
+from .canvas import Canvas
+from .code import NAMES, Noise
+from .rigid import Rigid
+from .smooth import Smooth
+from .strokes import ARRIVES, LEAVES, LENGTH, Strokes, Users
 
-LINE = "line"
-
-#: Given vertices' places before and after a move, and which of them end an arc: those that may not move so.
-Fence = Optional[Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]]
-
-
-class Evidence(NamedTuple):
-    """What a model has to go on."""
-
-    network: Network
-    lines: Lines
-    noises: Sequence[SourceNoise]
-    #: The slots that must be vertices of any shape, where they are.
-    fixed: np.ndarray
-
-
-class Proposal(NamedTuple):
-    """Shapes for some of the arcs."""
-
-    #: Rising numbers of arcs, and a shape for each.
-    arc: np.ndarray
-    shapes: Solution
-    #: Two rows: each shape's model bits and noise bits.
-    bits: np.ndarray
-    #: Arcs with the same number win or lose together, as those of one ring may have to.
-    team: np.ndarray
+#: The number of the chords among the models.
+CHORDS = 0
+#: A path names its model once for each chord, and at least this often. Each model starts with this many uses.
+_FEWEST_NAMES, _FIRST_USES = 4.0, 10.0
+#: Choices and prices take turns this often.
+_ROUNDS = 5
+#: A model must win by this many bits, so that what was drawn exactly stays bit for bit.
+_MARGIN = 1e-3
 
 
 class Model(Protocol):
-    @property
-    def name(self) -> str: ...
+    """A description of every stroke."""
 
-    def propose(self, evidence: Evidence, workers: Workers) -> Proposal: ...
+    def bits(self) -> np.ndarray:
+        """Two rows, with each stroke's model bits and noise bits."""
+
+    def path_bits(self) -> np.ndarray | float:
+        """What each path pays besides its strokes."""
+
+    def fewest_vertices(self) -> np.ndarray:
+        """How many each stroke needs between its ends, or NaN if the model has no shape for it."""
+
+    def kinds(self, rows: np.ndarray) -> np.ndarray:
+        """What the steps that leave these samples belong to, as numbers in `NAMES`."""
+
+    def judge_ends(self, which: np.ndarray, out: np.ndarray) -> None:
+        """Say where these strokes would have their ends, in the columns of `junctions`."""
+
+    def draw(self, which: np.ndarray, canvas: Canvas) -> None: ...
 
 
 class Winners(NamedTuple):
-    """For each arc, its model as a number in `names`. If that is not the first, also the two rows of bits it stated."""
-
-    names: tuple[str, ...]
+    strokes: Strokes
+    models: list[Model]
+    #: For each stroke, its number in `models`.
     model: np.ndarray
-    bits: np.ndarray
+
+    @property
+    def curved(self) -> np.ndarray:
+        return np.array([isinstance(model, Smooth) for model in self.models])[self.model]
+
+    def at(self, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Those of some positions on the source at which a model beat the chords, their strokes, and their names."""
+        s, won = self.strokes, np.flatnonzero(self.model != CHORDS)
+        steps = s.rows[won, 1] - s.rows[won, 0]
+        stroke, row = won.repeat(steps), np.arange(steps.sum()) + (s.rows[won, 1] - steps.cumsum()).repeat(steps)
+        low, high = np.sort([s.samples[row, LEAVES], s.samples[row + 1, ARRIVES]], axis=0)
+        order = low.argsort()
+        step = order[low[order].searchsorted(positions, "right") - 1]
+        found = np.flatnonzero((low[step] <= positions) & (positions <= high[step]))
+        stroke, row = stroke[step[found]], row[step[found]]
+        kind = np.choose(self.model[stroke], [model.kinds(row) for model in self.models])
+        return found, stroke, np.array(NAMES)[kind]
+
+    def bits(self) -> np.ndarray:
+        return np.choose(self.model, [model.bits() for model in self.models])
 
 
-class Limits(NamedTuple):
-    """What a winner may not break."""
-
-    group: np.ndarray | None
-    bound: Bound
-    fence: Fence
-    #: Whether a count of vertices is promised. A winner may then not have more than what it replaces.
-    counted: bool
-
-
-def _points_at(shape: Solution, position: np.ndarray) -> np.ndarray:
-    """The points of a solution that stand for these positions on the source."""
-    own = shape.slot + shape.along
-    before = own.searchsorted(position, "right") - 1
-    after = np.minimum(before + 1, len(own) - 1)
-    share = (position - own[before]) / np.maximum(own[after] - own[before], 1e-300)
-    return shape.xy[before] + share[:, None] * (shape.xy[after] - shape.xy[before])
+def _with_names(of_paths: np.ndarray, names: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Add the price of naming the last model or another, which falls with its use in the path's group."""
+    is_last, costs = (np.arange(len(of_paths)) == len(of_paths) - 1)[:, None], of_paths
+    for _ in range(_ROUNDS):
+        takes_last = costs.argmin(axis=0) == len(costs) - 1
+        last, others = (np.bincount(group, names * takes).round(3) + _FIRST_USES for takes in (takes_last, ~takes_last))
+        prices = -np.log2(np.where(is_last, last, others) / (last + others))
+        costs = of_paths + prices[:, group] * np.maximum(names, _FEWEST_NAMES)
+    return costs
 
 
-class _Passage(NamedTuple):
-    """The vertices of two solutions together, each standing on the old one, and where it would go on the new."""
+def contest(name: str, s: Strokes, noise: Noise, users: Users, room: np.ndarray, workers: Workers) -> Winners:
+    """Each path takes its briefest model. A stroke between two paths takes the one of theirs that suits both better."""
+    models: list[Model] = [Rigid.of_chords(s, noise, users, workers)]
+    if name in ("square", "arc", "auto"):
+        models.append(Rigid.briefest(name, s, noise, users, workers))
+    if name in ("smooth", "auto"):
+        models.append(Smooth(s, noise, workers))
+    if len(models) == 1:
+        return Winners(s, models, np.full(len(room), CHORDS))
 
-    start: Solution
-    to: np.ndarray
-    is_old: np.ndarray
-    is_new: np.ndarray
+    possible = np.array([(model.fewest_vertices() <= room) & (noise.bound > 0) for model in models])
+    bits = np.array([model.bits().sum(axis=0) for model in models])
+    bits = np.where(possible, bits, bits[CHORDS])
+    costs = np.array([users.by_path(row) + model.path_bits() for row, model in zip(bits, models)])
+    costs[CHORDS] -= _MARGIN
+    costs = _with_names(costs, users.by_path(s.plane[:, LENGTH] / noise.chord), users.path_group())
 
-    @classmethod
-    def between(cls, old: Solution, new: Solution, source_offsets: np.ndarray) -> _Passage:
-        """`new` has shapes for some of the arcs only."""
-        slot, along = np.append(old.slot, new.slot), np.append(old.along, new.along)
-        position, first, which = np.unique(slot + along, return_index=True, return_inverse=True)
-        is_old, is_new = np.zeros((2, len(first)), bool)
-        is_old[which[: len(old.slot)]] = is_new[which[len(old.slot) :]] = True
-        start = Solution(position.searchsorted(source_offsets), _points_at(old, position), slot[first], along[first])
-        to, challenged = start.xy.copy(), is_new[start.offsets[:-1]][owners(start.offsets)]
-        to[challenged] = _points_at(new, position[challenged])
-        return cls(start, to, is_old, is_new)
-
-    def ending(self, wins: np.ndarray) -> Solution:
-        """The solution in which the arcs that `wins` flags have their new shape."""
-        won = wins[owners(self.start.offsets)]
-        stay = np.flatnonzero(np.where(won, self.is_new, self.is_old))
-        xy = np.where(won[:, None], self.to, self.start.xy)[stay]
-        return Solution(stay.searchsorted(self.start.offsets), xy, self.start.slot[stay], self.start.along[stay])
-
-
-def _whole_teams(flags: np.ndarray, team: np.ndarray) -> np.ndarray:
-    """The flags of the teams in which every arc has one."""
-    return np.bincount(team, ~flags)[team] == 0
-
-
-def _reachable(
-    passage: _Passage, wins: np.ndarray, team: np.ndarray, evidence: Evidence, limits: Limits, workers: Workers
-) -> np.ndarray:
-    """The arcs among `wins` whose teams can take their new shape."""
-    (start, to, _, is_new), source = passage, evidence.network.arcs
-    arc, moves = owners(start.offsets), moved(start.xy, to)
-    faults = start.at_slots(evidence.fixed) & (moves | ~is_new)
-    if limits.fence is not None:
-        faults |= limits.fence(start.xy, to, start.last) & moves
-    ending = passage.ending(wins)
-    sound = np.bincount(arc, faults, len(wins)) == 0
-    sound[owners(ending.offsets)[beyond_bound(source, ending, limits.bound, workers)]] = False
-    wins = _whole_teams(wins & sound, team)
-    to = np.where(wins[arc, None], to, start.xy)
-    guard, news = MotionGuard(start.as_arcs(source), to, 0.0, limits.group, workers), None
-    while (blamed := guard.collisions(to, news) & wins[arc]).any():
-        left = _whole_teams(wins & (np.bincount(arc, blamed, len(wins)) == 0), team)
-        wins, news = left, (wins & ~left)[arc]
-        to[news] = start.xy[news]
-    return wins
-
-
-def contest(
-    solution: Solution, models: Sequence[Model], evidence: Evidence, limits: Limits, workers: Workers
-) -> tuple[Solution, Winners]:
-    """Each model in turn challenges the best so far, which at first is the chords of `solution`."""
-    source, count = evidence.network.arcs, len(solution.offsets) - 1
-    winners = Winners((LINE, *(model.name for model in models)), np.zeros(count, np.int8), np.zeros((2, count)))
-    if not models or not count:
-        return solution, winners
-    starts = np.flatnonzero(~solution.last)
-    costs = costs_of(evidence.lines, evidence.noises, solution.slot[np.c_[starts, starts + 1]], workers)
-    least = np.bincount(owners(solution.offsets)[starts], costs.model_bits + costs.noise_bits, count)
-    for number, model in enumerate(models, 1):
-        arc, shapes, bits, own_team = model.propose(evidence, workers)
-        if not len(arc):
-            continue
-        own_team = np.unique(own_team, return_inverse=True)[1]
-        wins, team = np.zeros(count, bool), np.arange(count) + len(arc)
-        team[arc], wins[arc] = own_team, np.bincount(own_team, bits.sum(axis=0) - least[arc])[own_team] < 0
-        if limits.counted:
-            wins[arc] &= np.diff(shapes.offsets) <= np.diff(solution.offsets)[arc]
-        passage = _Passage.between(solution, shapes, source.offsets)
-        wins = _reachable(passage, wins, team, evidence, limits, workers)
-        solution, won = passage.ending(wins), wins[arc]
-        winners.model[wins], winners.bits[:, wins], least[wins] = number, bits[:, won], bits[:, won].sum(axis=0)
-    return solution, winners
+    every, choices = np.arange(len(room)), np.sort(costs.argmin(axis=0)[users.path], axis=1).T
+    both = costs[:, users.path].sum(axis=2)
+    model = np.where(both[choices[0], every] <= both[choices[1], every], *choices)
+    return Winners(s, models, np.where(possible[model, every], model, CHORDS))

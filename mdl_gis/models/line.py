@@ -16,9 +16,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.ground import Ground, scale_at
-from ..geometry.spans import over_spans, spans_between
+from ..geometry.spans import over_spans
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
+from ..topology.arcs import Arcs
+from ..topology.solution import Solution
 
 #: Resistance to any move, per unit of the segments' length. It stops a flat corner from sliding far along its lines.
 _STIFFNESS = 0.004
@@ -118,12 +120,21 @@ def _solve(work: np.ndarray, count: int) -> None:
             work[row, solution], work[row, solution + 1] = u, v
 
 
+@inlined
+def area_multiple(constant: float, linear: float, square: float) -> float:
+    """The smaller root of the quadratic by which a move changes an area, or 0 if it has none."""
+    root = linear * linear - 4 * square * constant
+    return -2 * constant / (linear + math.sqrt(root)) if root >= 0.0 and linear > 0.0 else 0.0
+
+
 @inner
 def _hold_area(fit: _Fit, first: int, count: int, work: np.ndarray) -> float:
     """The multiple of the second solution that gives the stretch its source's signed area."""
     to, begin, end = fit.to, fit.kept[first], fit.kept[first + count]
     ox, oy = fit.xy[begin, 0], fit.xy[begin, 1]
-    constant = linear = square = px = py = gx = gy = 0.0
+    px, py, linear, square, gx, gy = to[first, 0] - ox, to[first, 1] - oy, 0.0, 0.0, 0.0, 0.0
+    # The way from a node to its new place counts as part of the stretch. Around a ring these cancel.
+    constant = (to[first + count, 0] - ox) * (fit.xy[end, 1] - oy) - (to[first + count, 1] - oy) * (fit.xy[end, 0] - ox)
     for k in range(begin + 1, end):
         constant -= _cross(fit.xy, begin, k, k + 1)
     for row in range(1, count + 1):
@@ -133,8 +144,7 @@ def _hold_area(fit: _Fit, first: int, count: int, work: np.ndarray) -> float:
         linear += px * hy - py * hx + gx * y - gy * x
         square += gx * hy - gy * hx
         px, py, gx, gy = x, y, hx, hy
-    root = linear * linear - 4 * square * constant
-    return -2 * constant / (linear + math.sqrt(root)) if root >= 0.0 and linear > 0.0 else 0.0
+    return area_multiple(constant, linear, square)
 
 
 @kernel
@@ -169,8 +179,7 @@ def _fit(fit: _Fit, work: np.ndarray, start: int, stop: int) -> None:
             to[first + row, 1] += multiple * work[row, _SHIFT_Y]
 
 
-def fitted(xy: np.ndarray, ground: Ground, kept: np.ndarray, fixed: np.ndarray, workers: Workers) -> np.ndarray:
-    """The places of the `kept` slots. Those that are `fixed` do not move, and they include the ends of the arcs."""
-    spans, to = spans_between(fixed.nonzero()[0]), xy.take(kept, axis=0)
-    over_spans(_fit, spans, lambda rows: np.empty((rows, _LEASH + 1)), workers, _Fit(xy, ground, kept, spans, to))
-    return to
+def fit_chords(source: Arcs, ground: Ground, chords: Solution, spans: np.ndarray, workers: Workers) -> None:
+    """Move the vertices within the `spans`, which are pairs of the chords' vertices that stand where they will stay."""
+    fit = _Fit(source.xy, ground, chords.slot, spans, chords.xy)
+    over_spans(_fit, spans, lambda rows: np.empty((rows, _LEASH + 1)), workers, fit)

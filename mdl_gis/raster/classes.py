@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 #: Two Sentinel-2 tiles. The raster and all its polygons are held in memory.
 MAX_PIXELS = 250_000_000
 #: A pixel corner is an artefact of the grid, so nothing is gained by staying on one.
-DEFAULTS = {"fit": True, "fix_ring_starts": False}
+DEFAULTS = {"fit": True, "fix_ring_starts": False, "fix_nodes": False, "model": "auto"}
 #: Up to this many values are always taken as classes.
 FEW_CLASSES = 64
 #: A patch of fewer pixels than this has no shape to simplify.
 SPECK_PIXELS = 4
+#: A point within this share of the outline's length is on it. That is far less than a pixel of the largest raster.
+_ON_FRAME = 1e-7
 
 
 class Grid(NamedTuple):
@@ -45,7 +47,15 @@ class Grid(NamedTuple):
     def hints(self) -> Hints:
         from ..engine.source import Hints
 
-        return Hints(pixel=self.pixel, fence=self._left_by)
+        return Hints(pixel=self.pixel, fence=self._left_by, on_frame=self._on_frame)
+
+    def _on_frame(self, xy: np.ndarray) -> np.ndarray:
+        import shapely
+
+        near = _ON_FRAME * self.frame.length
+        inside = self.frame.buffer(-near, join_style="mitre")
+        shapely.prepare(inside)
+        return ~shapely.intersects_xy(inside, *xy.T)
 
     def _left_by(self, xy: np.ndarray, to: np.ndarray, _: np.ndarray) -> np.ndarray:
         """The vertices that would leave the raster, were they moved from `xy` to `to`."""
@@ -111,16 +121,18 @@ def unpinched(polygons: np.ndarray) -> np.ndarray:
     return polygons
 
 
-def class_options(given: Mapping[str, Any], columns: Any = ()) -> Options:
-    """`Options.parse` with the defaults for polygonized classes."""
-    return Options.parse({**DEFAULTS, **{name: value for name, value in given.items() if value is not None}}, columns)
+def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The defaults for polygonized classes. Without a fit, or with the published split, the model is lines."""
+    lines_only = given.get("fit") in (False,) or given.get("method") == "split"
+    return {**DEFAULTS, "model": "line"} if lines_only else DEFAULTS
 
 
 def simplify_classes(wkb: Wkb, grid: Grid, given: Mapping[str, Any], columns: Any = ()) -> Outcome:
     """Simplify a polygonizer's untouched output on the raster's own grid."""
     from ..engine.pipeline import simplify_wkb
 
-    return simplify_wkb(wkb, class_options(given, columns), grid.hints())
+    given = {name: value for name, value in given.items() if value is not None}
+    return simplify_wkb(wkb, Options.parse({**defaults_for(given), **given}, columns), grid.hints())
 
 
 def pixel_areas(wkb: Wkb, grid: Grid) -> np.ndarray:

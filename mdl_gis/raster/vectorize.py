@@ -36,7 +36,7 @@ def vectorize(
     connectivity
         4, or 8 to make one feature of pixels that touch at a corner.
     **options
-        As for `mdl_gis.simplify`, but `fit` is True and `fix_ring_starts` is False unless given.
+        As for `mdl_gis.simplify`, but `model` is "auto", and `fix_nodes` and `fix_ring_starts` are False unless given.
 
     Returns
     -------

@@ -11,7 +11,7 @@ from ..geometry.ground import edge_lengths
 from ..geometry.spans import Lines, spans_between
 from ..runtime.workers import Workers
 from .budget import LEAST_PRICE, MOST_RAISE, first_price, least
-from .gains import best_splits, within_room
+from .gains import Splits, best_splits, within_room
 from .objectives import Price
 from .shortest import search
 
@@ -75,6 +75,8 @@ class Cap:
             room = np.where(full, 0, self._most - counts)
             open_slots = slots & ~self._slots_of(room <= 0)
             splits = best_splits(self._lines, spans_between(np.flatnonzero(keep | ~open_slots)), workers)
+            by_place = np.lexsort(self._lines.xy[splits.slot].T)  # Equal gains go by coordinates.
+            splits = Splits(*(column[by_place] for column in splits))
             # A row for each split and each feature that would have it. All of them must afford it.
             row, use = runs_of(arc, self._arc_of_slot[splits.slot])
             taken = np.bincount(row, ~within_room(feature[use], splits.gain[row], room), len(splits.slot)) == 0

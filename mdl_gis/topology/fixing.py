@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..geometry.arrays import owners_of
 from ..geometry.ground import Ground
 from .arcs import Arcs
 from .boxtree import Tree
 from .routes import Routes
 
 #: A straight outer edge of this many pixels is no step of a staircase.
-_FRAME_PIXELS = 15.5
+_FRAME_PIXELS, _STEP_PIXELS = 15.5, 1.5
 #: The slope by which a reprojected frame may bend from one edge to the next.
 _FRAME_BEND = 0.025
 #: A vertex within this share of 90 degrees of a cut is on it. That is a metre, which files often leave.
@@ -44,43 +44,67 @@ def on_cuts(arcs: Arcs, ground: Ground) -> np.ndarray:
     return cut
 
 
-def frame_corners(arcs: Arcs, tree: Tree, pixels: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """The end slots of each straight run of outer edges, `start` to `end`, that is part of a raster's frame.
-
-    A run is frame if it reaches a corner of the layer's extent, or if two of these hold: it lies on the extent, it
-    is long, it passes from one polygon to the next. The last two also find a rotated or reprojected frame.
-    """
-    on_lattice = pixels[np.minimum(start, end)] > 0
-    start, end = start[on_lattice], end[on_lattice]
-    count, a, b = len(start), arcs.xy[start], arcs.xy[end]
-    if not count:
-        return start
-    order = arcs.place[start].argsort()
-    starts = arcs.place[start[order]]
-    low = starts.searchsorted(arcs.place[end])
-    following = order[np.minimum(low, count - 1)]
-    step = (b - a).view(complex).ravel()
+def _following(arcs: Arcs, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each edge: the only one that starts at its end, or else itself, and whether that goes straight on."""
+    own, z, starts, ends = np.arange(len(start)), arcs.xy.view(complex).ravel(), arcs.place[start], arcs.place[end]
+    leaving = np.empty(max(starts.max(), ends.max()) + 1, np.int64)
+    leaving[starts] = own
+    following = np.where(np.bincount(starts, minlength=len(leaving))[ends] == 1, leaving[ends], own)
+    step = z.take(end) - z.take(start)
     turn = step[following] * step.conj()
-    straight = (starts.searchsorted(arcs.place[end], "right") == low + 1) & (abs(turn.imag) < _FRAME_BEND * turn.real)
-    run = np.where(straight, following, np.arange(count))
-    for _ in range(count.bit_length()):  # Each edge comes to point at the last one of its run.
+    return following, (following != own) & (abs(turn.imag) < _FRAME_BEND * turn.real)
+
+
+def _on_extent(a: np.ndarray, b: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """For both ends of each edge, a bit for each side of its group's extent that it lies on: two for X, two for Y."""
+    sides = np.zeros((2, len(a)), np.int8)
+    for bit, ends in enumerate([(a.real, b.real), (-a.real, -b.real), (a.imag, b.imag), (-a.imag, -b.imag)]):
+        most = np.full(group.max() + 1, -np.inf)
+        np.maximum.at(most, group, np.maximum(*ends))
+        sides |= np.equal(ends, most.take(group)).view(np.int8) << bit
+    return sides
+
+
+def on_frame(
+    arcs: Arcs,
+    tree: Tree,
+    pixels: np.ndarray,
+    start: np.ndarray,
+    end: np.ndarray,
+    known: Callable[[np.ndarray], np.ndarray] | None,
+) -> np.ndarray:
+    """The ends and the nodes of each straight run of outer edges, `start` to `end`, that is part of a raster's frame.
+
+    Unless the frame is `known`, a run is frame if it reaches a corner of the layer's extent, or if two of these hold:
+    it lies on the extent, it is long, it passes from one polygon to the next. The last two also find a rotated frame.
+    A run that leads on to a step of one pixel at both ends is not long: it is the flat top of a curve.
+    """
+    length, z = pixels.take(np.minimum(start, end)), arcs.xy.view(complex).ravel()
+    chosen = length > 0
+    if known is not None:
+        chosen &= known((arcs.xy.take(start, axis=0) + arcs.xy.take(end, axis=0)) / 2)
+    start, end, length = start[chosen], end[chosen], length[chosen]
+    if not len(start):
+        return start
+    a, b, (following, straight) = z.take(start), z.take(end), _following(arcs, start, end)
+    before, continues = np.arange(len(start)), np.zeros(len(start), bool)
+    before[following], continues[following[straight]] = before.copy(), True
+    is_step = (length < _STEP_PIXELS) & ~straight & ~continues
+    a_on, b_on = _on_extent(a, b, tree.group.repeat(np.diff(arcs.offsets)).take(start))
+
+    rows = np.flatnonzero(straight | continues | (length > _FRAME_PIXELS) | (a_on | b_on > 0) | (known is not None))
+    run = np.where(straight[rows], rows.searchsorted(following[rows]), np.arange(len(rows)))
+    for _ in range(len(rows).bit_length()):  # Each edge comes to point at the last one of its run.
         run, earlier = run[run], run
         if (run == earlier).all():
             break
 
-    group = tree.group[owners_of(arcs.offsets, start)]
-    extent_low, extent_high = np.full((2, group.max() + 1, 2), [[[np.inf]], [[-np.inf]]])
-    for axis in range(2):
-        np.minimum.at(extent_low[:, axis], group, np.minimum(a[:, axis], b[:, axis]))
-        np.maximum.at(extent_high[:, axis], group, np.maximum(a[:, axis], b[:, axis]))
-    a_on, b_on = ((ends == extent_low[group]) | (ends == extent_high[group]) for ends in (a, b))
-
     def anywhere(flags: np.ndarray) -> np.ndarray:
-        return np.bincount(run, flags, count) > 0
+        return np.bincount(run, flags[rows], len(rows)) > 0
 
-    signs = anywhere((a_on & (a == b)).any(axis=1)).astype(int) + anywhere(straight & (start[following] != end))
-    signs += np.bincount(run, pixels[np.minimum(start, end)], count) > _FRAME_PIXELS
-    frame = ((signs >= 2) | anywhere(a_on.all(axis=1) | b_on.all(axis=1)))[run]
-    opens = np.ones(count, bool)
-    opens[following[straight]] = False
-    return np.append(start[frame & opens], end[frame & ~straight])
+    flat_top = anywhere(~continues & is_step[before]) & anywhere(~straight & is_step[following])
+    signs = anywhere(a_on & b_on > 0).astype(int) + anywhere(straight & (start[following] != end))
+    signs += (np.bincount(run, length[rows], len(rows)) > _FRAME_PIXELS) & ~flat_top
+    at_corner = anywhere(((a_on & 3 > 0) & (a_on > 3)) | ((b_on & 3 > 0) & (b_on > 3)))
+    rows = rows[((signs >= 2) | at_corner)[run] | (known is not None)]
+    return np.append(start[rows[~continues[rows] | arcs.at_nodes()[start[rows]]]], end[rows[~straight[rows]]])

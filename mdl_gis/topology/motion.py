@@ -142,16 +142,20 @@ def _check(tree: Tree, c: _Check, stack: np.ndarray, start: int, stop: int) -> N
 
 
 @kernel
-def _check_bound(
-    source: Arcs, solution: Solution, anchors: np.ndarray, bound: Bound, blamed: np.ndarray, start: int, stop: int
-) -> None:
+def _check_bound(source: Arcs, solution: Solution, bound: Bound, blamed: np.ndarray, start: int, stop: int) -> None:
     """A stretch and its segment are within a distance of each other if the stretch's vertices are, ends too."""
     arc, to = 0, solution.xy
     for n in range(start, stop):
         arc = arc_of(solution.offsets, n, arc)
         limit = bound.distance[arc] * bound.distance[arc]
-        kx, ky = scale_at(bound.ground, anchors[n, 1])
-        if ((to[n, 0] - anchors[n, 0]) * kx) ** 2 + ((to[n, 1] - anchors[n, 1]) * ky) ** 2 > limit:
+        if limit == np.inf:
+            continue
+        slot, along = solution.slot[n], solution.along[n]
+        x, y = source.xy[slot, 0], source.xy[slot, 1]
+        if along > 0.0:
+            x, y = x + along * (source.xy[slot + 1, 0] - x), y + along * (source.xy[slot + 1, 1] - y)
+        kx, ky = scale_at(bound.ground, y)
+        if ((to[n, 0] - x) * kx) ** 2 + ((to[n, 1] - y) * ky) ** 2 > limit:
             blamed[n] = True
         if n + 1 < solution.offsets[arc + 1]:
             ends, reached = (
@@ -166,7 +170,7 @@ def beyond_bound(source: Arcs, solution: Solution, bound: Bound, workers: Worker
     """The vertices that take a segment farther from its source than the bound."""
     blamed = np.zeros(len(solution.xy), bool)
     if len(bound.distance):
-        workers.run(_check_bound, len(blamed), source, solution, solution.anchors(source), bound, blamed, weight=2)
+        workers.run(_check_bound, len(blamed), source, solution, bound, blamed, weight=2)
     return blamed
 
 

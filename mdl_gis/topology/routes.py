@@ -145,11 +145,11 @@ def _corner_of(xy: np.ndarray, place: np.ndarray, first: int, last: int) -> int:
             least = i
     reach = 0.0
     for i in range(first, last):
-        reach = max(reach, abs(xy[place[i], 0] - xy[place[least], 0]) + abs(xy[place[i], 1] - xy[place[least], 1]))
+        reach = max(reach, (xy[place[i], 0] - xy[place[least], 0]) ** 2 + (xy[place[i], 1] - xy[place[least], 1]) ** 2)
     corner = least
     for i in range(first, last):
         x, y = xy[place[i], 0], xy[place[i], 1]
-        far = abs(x - xy[place[least], 0]) + abs(y - xy[place[least], 1]) >= reach * (1 - TIE)
+        far = (x - xy[place[least], 0]) ** 2 + (y - xy[place[least], 1]) ** 2 >= reach * (1 - TIE)
         if far and not precedes(x, y, xy[place[corner], 0], xy[place[corner], 1]):
             corner = i
     return corner

@@ -45,8 +45,9 @@ class Solution(NamedTuple):
 
     def anchors(self, source: Arcs) -> np.ndarray:
         """The point of the source that each vertex stands for."""
-        anchors, new = source.xy.take(self.slot, axis=0), self.along.nonzero()[0]
-        anchors[new] += self.along[new, None] * (source.xy[self.slot[new] + 1] - anchors[new])
+        anchors = source.xy.take(self.slot, axis=0)
+        if np.count_nonzero(self.along):
+            anchors += self.along[:, None] * (source.xy.take(self.reached, axis=0) - anchors)
         return anchors
 
     def as_arcs(self, source: Arcs) -> Arcs:
@@ -55,18 +56,28 @@ class Solution(NamedTuple):
         place[new] = source.place.max(initial=0) + 1 + np.arange(len(new))
         return Arcs(self.offsets, self.xy, place, self.last, source.path, source.border)
 
-    def along_routes(self, network: Network, count: int) -> tuple[Vertices, np.ndarray]:
-        """The vertices of the first `count` paths, and the way in which each leaves along its arc."""
+    def _walked(self, network: Network, count: int) -> _Walk:
         routes, uses, new = network.routes, network.uses, self.along.nonzero()[0]
         first_row = np.zeros(len(network.arcs.xy) + 1, np.int32)
         _count_up(self.slot, first_row)
-        offsets, most, anchors = np.zeros(count + 1, np.int64), routes.offsets[count], self.xy
+        offsets, most = np.zeros(count + 1, np.int64), routes.offsets[count]
         if len(new):
-            anchors = np.where(self.along[:, None] > 0, self.anchors(network.arcs), self.xy)
-            most += np.bincount(uses.slot)[self.slot[new]].sum()
+            most += np.bincount(uses.edges()[1])[self.slot[new]].sum()
         out = _Walk(offsets, np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int8))
         size = _walk(routes, uses, first_row, self.along, out)
-        return Vertices(offsets, out.origin[:size], out.row[:size], self.xy, anchors), out.step[:size]
+        return _Walk(offsets, *(column[:size] for column in out[1:]))
+
+    def along_routes(self, network: Network, count: int) -> tuple[Vertices, np.ndarray]:
+        """The vertices of the first `count` paths, and the way in which each leaves along its arc."""
+        (offsets, origin, row, step), anchors = self._walked(network, count), self.xy
+        if np.count_nonzero(self.along):
+            anchors = np.where(self.along[:, None] > 0, self.anchors(network.arcs), self.xy)
+        return Vertices(offsets, origin, row, self.xy, anchors), step
+
+    def as_routes(self, network: Network) -> Routes:
+        """All paths, with rows of `xy` for places."""
+        offsets, origin, row, _ = self._walked(network, len(network.routes.offsets) - 1)
+        return Routes(offsets, row, origin)
 
 
 @kernel

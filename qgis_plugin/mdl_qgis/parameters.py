@@ -24,7 +24,7 @@ from .i18n import tr
 #: The layer and the dialog supply these.
 SUPPLIED = ("crs", "progress")
 #: These stand outside the dialog's Advanced section.
-BASIC = ("keep", "tolerance", "map_scale", "max_deviation", "fit", "barriers", "mask")
+BASIC = ("keep", "tolerance", "map_scale", "max_deviation", "model", "fit", "barriers", "mask")
 LAYER_TYPES = {
     "barriers": QgsProcessing.SourceType.TypeVectorAnyGeometry,
     "mask": QgsProcessing.SourceType.TypeVectorPolygon,
@@ -39,6 +39,7 @@ def _label(spec: Spec) -> str:
         "max_deviation": tr("Max deviation, such as 2m"),
         "max_vertices": tr("Max vertices for each feature"),
         "snap": tr("Join borders within, such as 1m"),
+        "model": tr("Shapes: line, square (buildings), arc, smooth (nature) or auto"),
         "fit": tr("Fit the vertices that stay, keeping areas"),
         "barriers": tr("Barriers that must stay on their side"),
         "mask": tr("Mask: work only inside these polygons"),
@@ -51,6 +52,7 @@ def _label(spec: Spec) -> str:
         "topology": tr("Keep the topology of each"),
         "by": tr("Keep the topology only within groups of"),
         "fix_ring_starts": tr("Keep each ring's first vertex"),
+        "fix_nodes": tr("Keep junctions where they are"),
         "fix_boundary": tr("Leave the outer boundary as it is"),
         "threads": tr("Threads"),
     }.get(spec.name, spec.help)
@@ -96,4 +98,9 @@ def option_values(
             given[spec.name] = algorithm.parameterAsBoolean(parameters, name, context)
         elif text := algorithm.parameterAsString(parameters, name, context).strip():
             given[spec.name] = text
+    # A dialog has no "not given". Where it shows a default that the other choice overrules, that is left out.
+    for name, overruled in ("fit", given.get("model", "line") != "line"), ("model", True):
+        definition = algorithm.parameterDefinition(name.upper())
+        if overruled and name in given and given[name] == definition.defaultValue():
+            del given[name]
     return given

@@ -12,11 +12,14 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from mdl_gis.figures.colours import MODEL_COLOURS
+
 from .i18n import tr
 
 #: From fine to coarse. They differ in lightness, and the lines in width, so hue is never the only cue.
 COLOURS = ("#6baed6", "#41ab5d", "#f39c12", "#d7301f", "#54278f")
 EXACT_COLOUR = "#303030"
+OF_CHORDS = "\"model\" IN ('lattice', 'free')"
 
 
 def _rule(condition: str, label: str, colour: str, width: float) -> QgsRuleBasedRenderer.Rule:
@@ -25,13 +28,16 @@ def _rule(condition: str, label: str, colour: str, width: float) -> QgsRuleBased
 
 
 class ScaleStyle(QgsProcessingLayerPostProcessorInterface):
-    """Thin and black where the line was kept as it is, and otherwise a colour for each range of scale."""
+    """Thin and black where the line was kept as it is, a colour for each range of scale on other chords, and one for
+    each model that beat them."""
 
     #: QGIS owns the C++ half of each; nothing else would keep the Python half until the layer has loaded.
     _alive: ClassVar[list[ScaleStyle]] = []
 
-    def __init__(self, scales: np.ndarray, unit: str) -> None:
+    def __init__(self, models: np.ndarray, scales: np.ndarray, unit: str) -> None:
         super().__init__()
+        self.models = [model for model in MODEL_COLOURS if model in models]
+        scales = scales[np.isin(models, ["lattice", "free"])]
         quantiles = np.quantile(scales, np.linspace(0, 1, len(COLOURS) + 1)) if len(scales) else []
         self.edges = sorted({float(f"{edge:.2g}") for edge in quantiles})
         self.unit = unit
@@ -47,8 +53,10 @@ class ScaleStyle(QgsProcessingLayerPostProcessorInterface):
             if index < len(ranges) - 1:
                 limits.append(f'"scale" <= {high}')
             span = f"{low:g}" if low == high else f"{low:g} \N{EN DASH} {high:g}"
-            condition = " AND ".join(["\"model\" <> 'exact'", *limits])
+            condition = " AND ".join([OF_CHORDS, *limits])
             label = tr("scale {} {}").format(span, self.unit)
             root.appendChild(_rule(condition, label, COLOURS[index], 0.4 + 0.1 * index))
+        for model in self.models:
+            root.appendChild(_rule(f"\"model\" = '{model}'", model, MODEL_COLOURS[model], 0.9))
         layer.setRenderer(QgsRuleBasedRenderer(root))
         layer.triggerRepaint()

@@ -31,10 +31,11 @@ class Explain(OneLayerAlgorithm):
     def shortHelpString(self) -> str:
         return tr(
             'Shows what "Simplify layer" does with the same parameters, and why. The output has one line for each '
-            "segment of the simplified layer, coloured by the scale at which that stretch was observed.\n"
+            "segment of the simplified layer, coloured by its model or by the scale at which it was observed.\n"
             "Its fields: feature (the id of a feature that uses the segment), model (exact: kept as it is; lattice: "
-            "pixel steps; free: noisy vertices), scale (the source's typical distance from the segment), deviation "
-            "(its largest), bits (the length of its description) and dropped (vertices removed)."
+            "pixel steps; free: noisy vertices; or square, arc, smooth and line), scale (the source's typical "
+            "distance from the segment), deviation (its largest), bits (the length of its description) and dropped "
+            "(vertices removed)."
         )
 
     def initAlgorithm(self, _: Any = None) -> None:
@@ -50,7 +51,7 @@ class Explain(OneLayerAlgorithm):
         sink, destination = self.sink(Schema(fields_for(columns), Qgis.WkbType.LineString, layer.schema.crs))
         write(sink, _features(segments, columns), len(segments["x0"]), self.step(Step.WRITE))
         if self.context.willLoadLayerOnCompletion(destination):
-            style = ScaleStyle(segments["scale"][segments["model"] != "exact"], figures.summary.unit)
+            style = ScaleStyle(segments["model"], segments["scale"], figures.summary.unit)
             self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(style)
         return {"OUTPUT": destination, **report(figures, self.feedback)}
 

@@ -51,8 +51,8 @@ class Vectorize(EngineAlgorithm):
     def shortHelpString(self) -> str:
         return tr(
             "Traces the patches of a classified raster, such as land cover, and replaces their pixel steps with the "
-            "straight borders that explain them best. The polygons fit together without gaps, and each carries its "
-            "class. No-data pixels are left out.\n"
+            "shapes that explain them best: curves, right angles, circles or lines. The polygons fit together "
+            "without gaps, and each carries its class. No-data pixels are left out.\n"
             "The sieve first merges patches below a given size into their neighbours. The log compares each class's "
             "area with its pixel count.\n"
             "A continuous raster, such as heights, must be classified first."

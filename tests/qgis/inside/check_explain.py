@@ -32,3 +32,10 @@ def test_the_loaded_style_draws_every_segment_once(fields):
 def test_an_empty_layer_has_no_segments(fields):
     results = processing.runAndLoadResults("mdl:explain", {"INPUT": memory_layer("Polygon"), "OUTPUT": "memory:"})
     assert QgsProject.instance().mapLayer(results["OUTPUT"]).featureCount() == 0
+
+
+def test_segments_are_coloured_by_their_model(fields):
+    results = processing.runAndLoadResults("mdl:explain", {"INPUT": fields, "MODEL": "smooth", "OUTPUT": "memory:"})
+    layer = QgsProject.instance().mapLayer(results["OUTPUT"])
+    assert "smooth" in layer.uniqueValues(layer.fields().indexOf("model"))
+    assert "smooth" in [item.label() for item in layer.renderer().legendSymbolItems()]

@@ -28,6 +28,16 @@ def test_the_librarys_result(data, fields):
     assert output.crs() == fields.crs()
 
 
+def test_without_a_fit_the_default_model_gives_way_to_lines(data):
+    source = str(data / "cover.tif")
+    lines = blobs(run("vectorize", INPUT=source, FIT=False, MODEL="line")["OUTPUT"])
+    assert (
+        blobs(run("vectorize", INPUT=source, FIT=False)["OUTPUT"])
+        == lines
+        != blobs(run("vectorize", INPUT=source)["OUTPUT"])
+    )
+
+
 def test_no_data_is_as_the_layer_shows_it(data):
     layer = QgsRasterLayer(str(data / "cover.tif"))
     layer.dataProvider().setUseSourceNoDataValue(1, False)

@@ -1,0 +1,65 @@
+"""Where the models draw their vertices."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.compiler import inlined
+from .strokes import ARRIVES, KX, KY, LEAVES, X0, Y0, Strokes
+
+#: No vertex of a curve turns by more than about this many radians, so that none looks like a corner.
+_WIDEST_TURN = 0.55
+
+
+class Canvas(NamedTuple):
+    #: For each stroke: where its two ends stand on its plane, and the most vertices that it may have between them.
+    #: A model moves the ends of a closed stroke itself.
+    ends: np.ndarray
+    room: np.ndarray
+    #: Rows of X and Y on the plane, and a position on the source. A stroke has two for each sample, and `used` of them.
+    vertices: np.ndarray
+    used: np.ndarray
+
+    @classmethod
+    def blank(cls, s: Strokes, ends: np.ndarray, room: np.ndarray) -> Canvas:
+        """`ends` are on the map."""
+        ends = (ends - s.plane[:, None, X0 : Y0 + 1]) * s.plane[:, None, KX : KY + 1]
+        return cls(ends, room, np.empty((2 * len(s.mark), 3)), np.zeros(len(room), np.int64))
+
+    def drawn(self, s: Strokes, which: np.ndarray) -> np.ndarray:
+        """The vertices of these strokes, on the map."""
+        count = self.used[which]
+        rows = self.vertices[np.arange(count.sum()) + (2 * s.rows[which, 0] - count.cumsum() + count).repeat(count)]
+        rows[:, :2] = on_map(s, which.repeat(count), rows[:, :2])
+        return rows
+
+
+def on_map(s: Strokes, stroke: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    return s.plane[:, X0 : Y0 + 1].take(stroke, axis=0) + xy / s.plane[:, KX : KY + 1].take(stroke, axis=0)
+
+
+@inlined
+def put(s: Strokes, canvas: Canvas, stroke: int, x: float, y: float, row: int, share: float) -> None:
+    """Draw a vertex that stands for the point this share of the way from the sample in `row` to the next."""
+    at, out = s.samples[row, ARRIVES], 2 * s.rows[stroke, 0] + canvas.used[stroke]
+    if share > 0.0:
+        at = s.samples[row, LEAVES] + share * (s.samples[row + 1, ARRIVES] - s.samples[row, LEAVES])
+    canvas.vertices[out, 0], canvas.vertices[out, 1], canvas.vertices[out, 2] = x, y, at
+    canvas.used[stroke] += 1
+
+
+@inlined
+def close(s: Strokes, canvas: Canvas, stroke: int, x: float, y: float) -> None:
+    """Draw the vertex at which a closed stroke ends, and begins."""
+    put(s, canvas, stroke, x, y, s.rows[stroke, 1], 0.0)
+    for end in range(2):
+        canvas.ends[stroke, end, 0], canvas.ends[stroke, end, 1] = x, y
+
+
+@inlined
+def segments_for(length: float, turn: float, sagitta: float) -> float:
+    """How many segments a bend needs."""
+    return math.sqrt(turn * length / (8 * sagitta + 1e-300) + (turn / _WIDEST_TURN) ** 2)
