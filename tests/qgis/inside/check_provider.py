@@ -42,7 +42,7 @@ def test_every_option_is_a_parameter_and_few_are_in_view():
     hidden = QgsProcessingParameterDefinition.Flag.FlagAdvanced
     assert {name for name in SPECS if not simplify.parameterDefinition(name.upper())} == {"crs", "progress"}
     in_view = [parameter.name() for parameter in simplify.parameterDefinitions() if not parameter.flags() & hidden]
-    assert " ".join(in_view) == "INPUT KEEP TOLERANCE MAP_SCALE MAX_DEVIATION FIT BARRIERS MASK OUTPUT"
+    assert " ".join(in_view) == "INPUT KEEP TOLERANCE MAP_SCALE MAX_DEVIATION MODEL FIT BARRIERS MASK OUTPUT"
 
 
 def test_in_a_model(data):
