@@ -13,6 +13,7 @@ _HOMES = {
     "simplify": "api",
     "simplify_layers": "api",
     "simplify_features": "features",
+    "generalize": "api",
     "explain": "explanation",
     "vectorize": "raster.vectorize",
     "segment_signal": "search.signal",

@@ -21,6 +21,10 @@ class MdlAccessor:
         """A copy of the layer with simpler geometry. See `mdl_gis.simplify`."""
         return mdl_gis.simplify(self._layer, **options)
 
+    def generalize(self, **options: Any) -> Any:
+        """A finished map of the layer, perhaps with fewer rows. See `mdl_gis.generalize`."""
+        return mdl_gis.generalize(self._layer, **options)
+
     def explain(self, **options: Any) -> Any:
         """What `simplify` does to the layer, and why. See `mdl_gis.explain`."""
         return mdl_gis.explain(self._layer, **options)

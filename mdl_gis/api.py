@@ -10,9 +10,11 @@ import numpy as np
 
 from .engine.outcome import Outcome
 from .engine.pipeline import simplify_wkb
+from .engine.source import Hints
 from .errors import GeometryError, OptionError
 from .geometry import shapes
-from .options import PER_FEATURE, SPECS, Options, same_crs
+from .options import PER_FEATURE, SPECS, UNCLASSED, Options, same_crs
+from .verbs import for_generalize
 
 
 class Given:
@@ -31,8 +33,13 @@ class Given:
         self.crs = getattr(layer, "crs", None)
         self.geometries = shapes.as_array(layer)
 
-    def with_geometries(self, geometries: np.ndarray) -> Any:
-        layer = self.layer
+    def with_geometries(self, geometries: np.ndarray, rows: np.ndarray | None = None) -> Any:
+        """If only some `rows` are left, the others go, and a lone geometry that is gone is None."""
+        layer, shape = self.layer, self.geometries.shape
+        if rows is not None and len(rows) < self.geometries.size:
+            if not shape:
+                return None
+            layer, shape = layer.iloc[rows] if self.is_frame or self.is_series else layer, (len(rows),)
         if self.is_frame or hasattr(layer, "crs"):
             from geopandas.array import GeometryArray
 
@@ -43,7 +50,7 @@ class Given:
             return layer
         if self.is_series:
             return type(layer)(geometries, index=layer.index, name=layer.name).__finalize__(layer)
-        return geometries if hasattr(layer, "crs") else geometries.reshape(self.geometries.shape)[()]
+        return geometries if hasattr(layer, "crs") else geometries.reshape(shape)[()]
 
 
 def _in_row_order(name: str, value: Any, layer: Given) -> Any:
@@ -65,28 +72,34 @@ def _joined(name: str, value: Any, layers: list[Given]) -> Any:
     if not isinstance(value, str) or not any(value in layer.columns for layer in layers):
         return value
     for number, layer in enumerate(layers):
-        if value not in layer.columns:
+        if value not in layer.columns and name != "classes":
             raise OptionError(f"{name}: layer {number} has no column {value!r}")
-    return np.concatenate([np.asarray(layer.columns[value]) for layer in layers])
+    return np.concatenate(
+        [
+            np.asarray(layer.columns[value]) if value in layer.columns else np.full(layer.geometries.size, UNCLASSED)
+            for layer in layers
+        ]
+    )
 
 
-def parse_options(layers: list[Given], given: dict[str, Any]) -> Options:
+def parse_options(layers: list[Given], given: dict[str, Any], rows: bool) -> Options:
     crs = None if given.get("crs") is None else SPECS["crs"].parse("crs", given["crs"])
     for number, layer in enumerate(layers):
         crs = same_crs(crs, layer.crs, f"layer {number}" if len(layers) > 1 else "the layer")
     given = {**given, **{name: _joined(name, given[name], layers) for name in PER_FEATURE if name in given}}
-    return Options.parse({**given, "crs": crs}, layers[0].columns if len(layers) == 1 else ())
+    return Options.parse({**given, "crs": crs}, layers[0].columns if len(layers) == 1 else (), rows)
 
 
-def run(layers: list[Given], options: dict[str, Any]) -> tuple[list[Any], Outcome]:
-    """Simplify the layers with one topology."""
-    parsed = parse_options(layers, options)
+def run(layers: list[Given], options: dict[str, Any], generalizing: bool = False) -> tuple[list[Any], Outcome]:
+    """Simplify or generalize the layers with one topology."""
+    parsed = parse_options(layers, for_generalize(options) if generalizing else options, rows=generalizing)
     source = np.concatenate([layer.geometries.ravel() for layer in layers] or [np.empty(0, object)])
-    outcome = simplify_wkb(shapes.to_wkb(source), parsed)
-    result, start, results = shapes.updated(source, outcome.wkb, outcome.changed), 0, []
-    for layer in layers:
-        results.append(layer.with_geometries(result[start : (start := start + layer.geometries.size)]))
-    return results, outcome
+    sizes = [layer.geometries.size for layer in layers]
+    outcome = simplify_wkb(shapes.to_wkb(source), parsed, Hints(layers=sizes))
+    result = shapes.updated(source[outcome.rows], outcome.wkb, outcome.changed)
+    return [
+        layer.with_geometries(result[own], rows) for layer, (own, rows) in zip(layers, outcome.by_layer(sizes))
+    ], outcome
 
 
 def simplify(geometry: Any, **options: Any) -> Any:
@@ -98,6 +111,7 @@ def simplify(geometry: Any, **options: Any) -> Any:
         All features constrain one another. The input is never changed.
     **options
         None is required. For an amount: `keep`, `tolerance` or `map_scale`, and `max_deviation` as a cap. For
+        small things: `min_area`, `min_width`. For
         accuracy: `model`, `fit`, `use_z`, `use_m`, `resolution`, `precision`. For what must stay: `barriers`, `mask`,
         `fix_boundary`, `fix_nodes`, `fix_ring_starts`, `topology`, `by`. Also `crs`, `method`, `correlation`,
         `threads` and `progress`. docs/options.md describes each.
@@ -134,3 +148,33 @@ def simplify_layers(layers: Sequence[Any] | Mapping[Any, Any], **options: Any) -
     if not isinstance(layers, (list, tuple)):
         raise GeometryError(f"layers must be a list or a dict of layers, not a {type(layers).__name__}")
     return run([Given(layer) for layer in layers], options)[0]
+
+
+def generalize(layer: Any, **options: Any) -> Any:
+    """Make a finished map: join borders, remove what is too small, give each shape its model, and simplify.
+
+    Parameters
+    ----------
+    layer
+        Anything that `simplify` takes, or a dict or list of such layers, which then keep their sides of one another.
+    **options
+        As for `simplify`, but `model` is "auto" and `fix_ring_starts` is False. `map_scale` also gives `min_area`
+        and `snap`. `classes` names the column by which whole patches under `min_area` merge. With
+        `keep_features=False`, a whole feature under it goes.
+
+    Returns
+    -------
+    The form that was given, without the rows that merged or went. A merged row has the attributes and the index of
+    its largest member of the winning class.
+
+    Examples
+    --------
+    >>> import shapely
+    >>> generalize([shapely.box(0, 0, 9, 9), shapely.box(20, 0, 21, 1)], min_area=2, keep_features=False).size
+    1
+    """
+    if isinstance(layer, Mapping):
+        return dict(zip(layer, run([Given(each) for each in layer.values()], options, True)[0]))
+    if isinstance(layer, (list, tuple)) and any(map(np.ndim, layer)):
+        return run([Given(each) for each in layer], options, True)[0]
+    return run([Given(layer)], options, True)[0][0]

@@ -55,8 +55,8 @@ class Explanation:
         return self.summary._repr_html_()
 
 
-def explain(geometry: Any, **options: Any) -> Explanation:
-    """Simplify as `mdl_gis.simplify` does, with the same options, and report on it."""
+def explain(geometry: Any, *, generalize: bool = False, **options: Any) -> Explanation:
+    """Simplify as `mdl_gis.simplify` does, or else `generalize`, with the same options, and report on it."""
     layer = Given(geometry)
-    results, outcome = run([layer], options)
+    results, outcome = run([layer], options, generalize)
     return Explanation(layer, results[0], Figures(outcome))

@@ -16,6 +16,7 @@ import numpy as np
 from .errors import OptionError
 
 METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "km": 1000.0, "ft": 0.3048, "yd": 0.9144, "mi": 1609.344}
+SQUARE_METRES = {"ha": 1e4, "acre": 4046.8564224, **{f"{unit}2": size**2 for unit, size in METRES_PER_UNIT.items()}}
 #: The thinnest line that a map prints. A smaller displacement cannot be seen.
 PAPER_METRES = 0.0002
 
@@ -29,6 +30,22 @@ class Distance(NamedTuple):
     metres: bool
     #: Metres in the unit that it was written in.
     unit: float = 1.0
+
+
+class Area(NamedTuple):
+    value: float
+    #: "m2", "px", or "" for the CRS's own units.
+    unit: str
+
+
+class Classes(NamedTuple):
+    labels: list[Any]
+    #: For each feature, its label's position, or -1 if its layer has no classes.
+    number: np.ndarray
+
+
+#: Stands for the class of a feature whose layer lacks the column.
+UNCLASSED = object()
 
 
 def positive(name: str, value: Any, *, zero: bool = False) -> float:
@@ -68,6 +85,31 @@ def _bound(name: str, value: Any) -> Distance:
     if len({distance.metres for distance in parsed}) > 1:
         raise OptionError(f"{name} mixes plain numbers with values that have a unit")
     return Distance(np.array([distance.value for distance in parsed])[which], any(d.metres for d in parsed))
+
+
+def _area(name: str, value: Any) -> Area | None:
+    match = re.fullmatch(rf"\s*({_NUMBER})\s*([^\W\d]+)(\^?2)?\s*", value) if isinstance(value, str) else None
+    number, unit = (
+        positive(name, match[1] if match else value, zero=True),
+        match[2].lower() + "2" * bool(match[3]) if match else "",
+    )
+    unit = unit.replace("\N{SUPERSCRIPT TWO}", "2")
+    if unit not in ("", "px", *SQUARE_METRES):
+        raise OptionError(f"{name} has the unknown unit {unit!r}: use one of {', '.join(SQUARE_METRES)} and px")
+    return (
+        None
+        if not number
+        else Area(number * SQUARE_METRES[unit], "m2")
+        if unit in SQUARE_METRES
+        else Area(number, unit)
+    )
+
+
+def _classes(name: str, value: Any) -> Classes:
+    """A missing value is a class like any other."""
+    number, labels = _groups(name, value), np.asarray(value)
+    found = labels[np.unique(number, return_index=True)[1]].tolist()
+    return Classes(found, np.where(np.array([label is UNCLASSED for label in found], bool)[number], -1, number))
 
 
 def _share_or_count(name: str, value: Any) -> float | int:
@@ -206,6 +248,10 @@ class Options:
     max_deviation: Distance | None = _option(_bound, "Never move a line farther than this, such as 2m.")
     max_vertices: int | None = _option(_count, "At most this many vertices for each feature.")
     snap: Distance | None = _option(_distance_or_zero, "Join borders within this length. 0 joins nothing.")
+    min_area: Area | None = _option(_area, "Remove parts and holes under this area, such as 5ha or 9px.")
+    min_width: Distance | None = _option(_distance_or_zero, "Cut off inlets and spurs that are narrower than this.")
+    classes: Classes | None = _option(_classes, "To generalize: the field by which small patches merge.")
+    keep_features: bool = _option(_switch, "To generalize: each feature keeps its largest part.", True)
     model: str = _choice("The shapes that compete with straight lines.", "line", "square", "arc", "smooth", "auto")
     fit: bool = _option(_switch, "Move free vertices to their least-squares place, keeping areas.", False)
     use_z: bool = _option(_switch, "Also keep the vertices that the height profile needs.", False)
@@ -224,11 +270,11 @@ class Options:
     progress: Any = _option(_progress, "True for a bar, or a callback given 0 to 1 that cancels with False.", False)
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any], columns: Any = ()) -> Options:
+    def parse(cls, given: Mapping[str, Any], columns: Any = (), rows: bool = False) -> Options:
         """Validate what a user gave. None means the default.
 
         `columns` answers `name in columns` and `columns[name]`, as a dict or a frame does, for the options that
-        may name a column.
+        may name a column. Only with `rows` may the options merge or drop features.
         """
         values = {}
         for name, value in given.items():
@@ -238,12 +284,15 @@ class Options:
             if name in PER_FEATURE and isinstance(value, str):
                 if value in columns:
                     value = columns[value]
-                elif name in ("by", "mask") or not re.match(rf"\s*({_NUMBER}|nan$|inf$)", value):
+                elif name in ("by", "mask", "classes") or not re.match(rf"\s*({_NUMBER}|nan$|inf$)", value):
                     raise OptionError(f"{name}: there is no column {value!r}")
             if value is not None:
                 values[name] = SPECS[name].parse(name, value)
         options = cls(**{"fit": values.get("model", "line") != "line", **values})
         options._refuse_conflicts()
+        if not rows and (options.classes is not None or not options.keep_features):
+            name = "keep_features=False" if options.classes is None else "classes"
+            raise OptionError(f"{name} merges or drops features, and simplify keeps every row: use generalize")
         for name in values.keys() & {"barriers", "mask"}:
             for layer in given[name] if isinstance(given[name], (list, tuple)) else [given[name]]:
                 same_crs(options.crs, getattr(layer, "crs", None), name)
@@ -267,10 +316,16 @@ class Options:
             raise OptionError(f"by needs topology 'layer': with {self.topology!r} each feature already stands alone")
         if self.snap is not None and self.snap.value and self.topology != "layer":
             raise OptionError(f"snap needs topology 'layer': with {self.topology!r} each feature stands alone")
-        for name in (*LENGTHS, "map_scale"):
+        if self.min_area is None and (self.classes is not None or not self.keep_features):
+            raise OptionError(
+                f"{'keep_features=False' if self.classes is None else 'classes'} needs min_area or map_scale"
+            )
+        for name in ("map_scale", *LENGTHS):
             value = getattr(self, name)
             if self.crs is None and value is not None and getattr(value, "metres", True):
                 raise OptionError(f"{name} is a length on the ground, which needs a CRS, and the layer has none")
+        if self.crs is None and self.min_area is not None and self.min_area.unit == "m2":
+            raise OptionError("min_area is an area on the ground, which needs a CRS, and the layer has none")
 
     @property
     def amount(self) -> bool:
@@ -296,6 +351,6 @@ def same_crs(first: Any, second: Any, what: str) -> Any:
 
 
 SPECS = {option.name: Spec(option.name, option.default, **option.metadata) for option in fields(Options)}
-LENGTHS = ("resolution", "tolerance", "max_deviation", "precision", "snap")
+LENGTHS = ("resolution", "tolerance", "max_deviation", "precision", "snap", "min_width")
 #: Options that may hold one value for each feature, and so may name a column.
-PER_FEATURE = ("tolerance", "max_deviation", "by", "mask")
+PER_FEATURE = ("tolerance", "max_deviation", "by", "mask", "classes")

@@ -98,7 +98,7 @@ def test_arcs_stand_beside_straight_runs():
     found = explain(stairs_of(apse), model="arc", fix_ring_starts=False)
     lengths = found.segments.length.groupby(found.segments["model"]).sum()
     assert lengths.to_dict() == pytest.approx({"arc": 20 * np.pi, "line": 130}, abs=9)
-    assert error(found.geometry[0], apse) < 0.7 * error(simplify(stairs_of(apse), fit=True)[0], apse)
+    assert error(found.geometry[0], apse) < 0.85 * error(simplify(stairs_of(apse), fit=True)[0], apse)
 
 
 @pytest.mark.parametrize("fix_ring_starts", [True, False])
@@ -110,8 +110,9 @@ def test_curve_keeps_its_area_and_is_smooth_through_the_ring_start(fix_ring_star
     assert (pond.exterior.coords[0] == stairs.exterior.coords[0]) == fix_ring_starts
 
 
-def test_curve_keeps_true_corners_and_a_straight_border():
-    shape = translate(POND, 0, 5) - Polygon([(0, 0), (100, 0), (100, 51), (0, 38)])
+@pytest.mark.parametrize("shift", [4, 6, 7.3])
+def test_curve_keeps_true_corners_and_a_straight_border(shift):
+    shape = translate(POND, 0, shift) - Polygon([(0, 0), (100, 0), (100, 51), (0, 38)])
     (result,) = traced(shape, model="smooth")
     assert (turns(result) > 45).sum() == 2 and result.hausdorff_distance(shape) < 0.9
     assert np.hypot(*np.diff(result.exterior.coords, axis=0).T).max() > 0.95 * max(

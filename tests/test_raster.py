@@ -1,5 +1,7 @@
 """Classified rasters to polygons."""
 
+from xml.etree import ElementTree
+
 import geopandas
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import rasterio
 import rasterio.control
 import scipy.io
 import shapely
+import xarray
 from rasterio import Affine
 
 import mdl_gis
@@ -49,7 +52,13 @@ def test_a_file_gives_its_crs_and_its_nodata(tmp_path):
     assert result["value"].tolist() == [7] and result.crs == "EPSG:32632"
     assert result.centroid[0].distance(shapely.Point(500_400, 4_999_600)) < 3
     assert result.attrs["classes"] == [
-        {"value": 7, "pixels": (DISC == 7).sum(), "sieved": 0, "area": pytest.approx(result.area[0] / 100)}
+        {
+            "value": 7,
+            "pixels": (DISC == 7).sum(),
+            "sieved": 0,
+            "area": pytest.approx(result.area[0] / 100),
+            "square_metres": 100,
+        }
     ]
     with rasterio.open(tmp_path / "disc.tif") as dataset:
         assert mdl_gis.vectorize(dataset).equals(result)
@@ -80,12 +89,20 @@ def test_connectivity():
     assert len(joined) == 2 and joined.is_valid.all() and joined.area.sum() == pytest.approx(36)
 
 
-def test_the_sieve_merges_specks_and_fills_no_nodata():
+def test_the_sieve_merges_specks_and_fills_small_holes():
     pixels = DISC.copy()
-    pixels[40, 30:50:4], pixels[2, 2] = 9, 0
+    pixels[40, 30:50:4], pixels[2, 2], pixels[0, 40] = 9, 0, 0
     result = mdl_gis.vectorize(pixels, sieve=2, nodata=0)
-    assert sorted(result["value"]) == [2, 7] and not result.contains(shapely.Point(2.5, 2.5)).any()
-    assert {row["value"]: row["sieved"] for row in result.attrs["classes"]} == {2: 0, 7: 5, 9: -5}
+    assert sorted(result["value"]) == [2, 7] and result.contains(shapely.Point(2.5, 2.5)).any()
+    assert not result.contains(shapely.Point(40.5, 0.5)).any()
+    assert {row["value"]: row["sieved"] for row in result.attrs["classes"]} == {2: 1, 7: 5, 9: -5}
+
+
+def test_the_sieve_removes_specks_against_nodata():
+    pixels = DISC.copy()
+    pixels[2, 2:5] = 7
+    assert len(vectorize(pixels, nodata=2)) == 2 and len(vectorize(pixels, nodata=2, sieve=4)) == 1
+    assert len(vectorize(pixels, nodata=2, min_area="0.04ha", transform=NORTH_UP, crs=32632)) == 1
 
 
 def test_many_labels_are_classes_but_a_surface_is_not():
@@ -120,6 +137,8 @@ def test_several_bands_need_a_choice(tmp_path):
         (np.array([["a"]]), {}, "numbers"),
         (DISC, {"connectivity": 6}, "connectivity"),
         (DISC, {"sieve": -1}, "sieve"),
+        (DISC, {"sieve": 4, "min_area": 4}, "only one"),
+        (DISC, {"threshold": "high"}, "threshold"),
         (DISC, {"transform": (0, 1, 0, 0, 0, 1)}, "transform"),
         (DISC, {"seive": 4}, "unknown option"),
     ],
@@ -156,3 +175,68 @@ def test_netcdf_names_its_variables_and_takes_one(tmp_path, capsys):
     assert f"variables cover, soil: name one, as in NETCDF:{path}:cover" in capsys.readouterr().err
     assert main([str(tmp_path / "out.gpkg"), f"NETCDF:{path}:soil"]) == 0
     assert geopandas.read_file(tmp_path / "out.gpkg", layer="soil")["value"].tolist() == [7]
+
+
+def test_threshold_traces_between_the_pixels():
+    distance = np.hypot(ROWS + 0.5 - 40.3, COLUMNS + 0.5 - 39.6)
+    (disc,) = vectorize(1 / (1 + np.exp(distance - 21.3)), threshold=0.5).geometry
+    assert disc.hausdorff_distance(shapely.Point(39.6, 40.3).buffer(21.3, 90)) < 0.05
+
+
+def test_several_thresholds_give_bands_that_share_borders_and_reach_the_frame():
+    heights = np.round(ROWS + 9 * np.sin(COLUMNS / 9) + 20)
+    heights[30:33, 30:33] += 40
+    result = vectorize(heights, threshold=[60, 0, 30], transform=NORTH_UP, crs=32632, min_area="20px")
+    assert result["value"].tolist() == [0, 30, 60] and shapely.coverage_is_valid(result.geometry.values)
+    assert result.union_all().equals(shapely.box(500_000, 4_999_200, 500_800, 5_000_000))
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 0, 1)])
+def test_each_colour_of_a_picture_is_a_class(axes):
+    picture = np.where(DISC[..., None] == 7, (255, 0, 16), (0, 0, 1)).astype("uint8")
+    result = vectorize(picture.transpose(axes))
+    assert dict(zip(result["value"], result["color"])) == {0xFF0010: "#ff0010", 1: "#000001"}
+
+
+def test_xarray_brings_its_place_and_its_nodata():
+    coordinates = {"y": 5_000_000 - 5 - 10 * np.arange(80), "x": 500_005 + 10 * np.arange(80)}
+    coordinates["spatial_ref"] = xarray.DataArray(0, attrs={"crs_wkt": rasterio.CRS.from_epsg(32632).to_wkt()})
+    data = xarray.DataArray(DISC[None], coordinates, ("band", "y", "x"), attrs={"_FillValue": 2})
+    expected = vectorize(DISC, transform=NORTH_UP, crs=32632, nodata=2)
+    for same in data, data.to_dataset(name="cover"), data.transpose("x", "band", "y"):
+        result = vectorize(same)
+        assert result.crs == expected.crs and result.geom_equals_exact(expected, 1e-6).tolist() == [True]
+
+
+def test_palette_and_names_become_fields_and_a_style(tmp_path):
+    with create(tmp_path / "cover.tif") as file:
+        file.write(DISC // 7, 1)
+        file.write_colormap(1, {0: (34, 139, 34), 1: (30, 100, 200)})
+    names = "<CategoryNames><Category>Oak &amp; &lt;ash&gt;</Category><Category>Water</Category></CategoryNames>"
+    (tmp_path / "cover.tif.aux.xml").write_text(
+        f'<PAMDataset><PAMRasterBand band="1">{names}</PAMRasterBand></PAMDataset>'
+    )
+    assert main([str(tmp_path / "out.gpkg"), str(tmp_path / "cover.tif")]) == 0
+    for result in vectorize(tmp_path / "cover.tif"), geopandas.read_file(tmp_path / "out.gpkg", layer="cover"):
+        assert dict(zip(result["label"], result["color"])) == {"Oak & <ash>": "#228b22", "Water": "#1e64c8"}
+    (style,) = geopandas.read_file(tmp_path / "out.gpkg", layer="layer_styles")["styleQML"]
+    assert [item.get("label") for item in ElementTree.fromstring(style).iter("category")] == ["Oak & <ash>", "Water"]
+
+
+def test_spat_reads_only_its_window(tmp_path):
+    with create(
+        tmp_path / "huge.tif",
+        width=400_000,
+        height=400_000,
+        sparse_ok=True,
+        tiled=True,
+        blockxsize=2048,
+        blockysize=2048,
+        nodata=0,
+    ) as file:
+        file.write(DISC, 1, window=((1000, 1080), (2000, 2080)))
+    box = [520_000, 4_989_200, 520_400, 4_990_000]
+    assert main([str(tmp_path / "out.gpkg"), str(tmp_path / "huge.tif"), "-spat", *map(str, box)]) == 0
+    assert geopandas.read_file(tmp_path / "out.gpkg").total_bounds.tolist() == box
+    with pytest.raises(MdlError, match="outside the raster"):
+        vectorize(tmp_path / "huge.tif", bounds=(0, 0, 1, 1))

@@ -25,7 +25,7 @@ SELECTING = {
     "-a_srs": ("CRS", "Label the output with this CRS, without reprojecting."),
     "-nlt": ("TYPE", "The geometry type, such as MULTIPOLYGON or PROMOTE_TO_MULTI. May be repeated."),
 }
-RASTER = ("band", "sieve", "connectivity", "nodata")
+RASTER = ("band", "sieve", "connectivity", "nodata", "threshold")
 
 _OGR2OGR_ONLY = """
     -addfields -a_coord_epoch -clipdst -clipdstlayer -clipdstsql -clipdstwhere -clipsrc -clipsrclayer -clipsrcsql
@@ -91,6 +91,7 @@ def _add_ogr2ogr_flags(parser: _Parser) -> None:
 
 def _add_library_options(parser: _Parser) -> None:
     group = parser.add_argument_group("simplifying (none is required)")
+    parser.flag(group, "--generalize", action="store_true", help="Make a finished map. Features may merge or go.")
     for spec in SPECS.values():
         names = [f"--{spec.name.replace('_', '-')}"]
         if spec.name == "tolerance":
@@ -105,7 +106,7 @@ def _add_library_options(parser: _Parser) -> None:
         elif spec.choices:
             settings["metavar"] = "|".join(spec.choices)
         else:
-            value = {"mask": "FILE|FIELD", "by": "FIELD"}.get(spec.name)
+            value = {"mask": "FILE|FIELD", "by": "FIELD", "classes": "FIELD"}.get(spec.name)
             settings["metavar"] = value or ("VALUE|FIELD" if spec.name in PER_FEATURE else "VALUE")
         parser.flag(group, *names, **settings)
 
@@ -125,11 +126,12 @@ def _build() -> _Parser:
     parser.add_argument("layers", metavar="LAYER", nargs="*", default=[], help="The layers to take. All by default.")
     _add_library_options(parser)
     _add_ogr2ogr_flags(parser)
-    group = parser.add_argument_group("for a classified raster (--model auto is its default, with free junctions)")
+    group = parser.add_argument_group("for a raster (--model auto is its default, with free junctions)")
     parser.flag(group, "--band", type=int, help="The band with the classes, if there are several.")
-    parser.flag(group, "--sieve", type=int, metavar="PIXELS", help="Merge smaller patches into their neighbours.")
+    parser.flag(group, "--sieve", type=int, metavar="PIXELS", help="--min-area in pixels.")
     parser.flag(group, "--connectivity", type=int, choices=(4, 8), help="8 joins pixels that touch at a corner.")
     parser.flag(group, "--nodata", type=float, metavar="VALUE", help="A further value to leave out.")
+    parser.flag(group, "--threshold", metavar="VALUE[,VALUE]", help="Trace a continuous raster at these values.")
     group = parser.add_argument_group("for a folder of GeoParquet files, which Dask works on in parts")
     parser.flag(group, "--scheduler", metavar="ADDRESS", help="A Dask cluster, in place of local processes.")
     group = parser.add_argument_group("reporting")

@@ -71,7 +71,7 @@ def _run(argv: Sequence[str]) -> None:
         summary = convert(arguments)
     if arguments.json:
         stream = sys.stderr if arguments.dst in STDOUT else sys.stdout
-        print(json.dumps({**summary.as_dict(), "notes": notes}), file=stream)
+        print(json.dumps({**summary.as_dict(), "notes": notes}, default=str), file=stream)
     elif not arguments.quiet:
         print(*summary.lines(), sep="\n", file=sys.stderr)
 

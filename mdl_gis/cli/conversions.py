@@ -90,25 +90,35 @@ def _frame_after(grid: classes.Grid, traced: Layer, selection: Selection, crs: A
 def raster_to_layers(
     name: str, selection: Selection, settings: Mapping[str, Any], simplifier: Simplifier
 ) -> list[Path]:
-    traced = tracing.trace(name, **settings)
-    crs = traced.crs and pyproj.CRS(traced.crs)
-    whole = Layer(raster_name(name), pa.table({tracing.VALUE: traced.values}), traced.wkb, crs)
+    traced, target = tracing.trace(name, simplifier.given, **settings), simplifier.target
+    crs = traced.given["crs"] and pyproj.CRS(traced.given["crs"])
+    fields = pa.table(
+        {
+            tracing.VALUE: traced.values,
+            **{key: pa.array(column, pa.string()) for key, column in traced.legend.columns(traced.values).items()},
+        }
+    )
+    whole = Layer(raster_name(name), fields, traced.wkb, crs)
     chosen = select(whole, selection, name)
-    layer = writing.prepare(chosen, simplifier.target)
+    layer = writing.prepare(chosen, target)
     start = layer.wkb
     # Reprojected polygons are off the raster's grid, and the engine finds where it went.
     moved = "-t_srs" in selection.arguments or (layer.crs != chosen.crs and layer.crs == "EPSG:4326")
     grid = classes.Grid(None, _frame_after(traced.grid, whole, selection, layer.crs)) if moved else traced.grid
-    (layer,), written = _simplify_and_write(
-        Contents([layer]), name, simplifier, classes.defaults_for(simplifier.given), grid.hints()
+    simplifier.given, simplifier.rows = (
+        {**(traced.reprojected(start) if moved and start is not None else traced.given), "crs": layer.crs},
+        True,
     )
-    if start is not None and layer.wkb is not None and not selection.filters:
-        before = classes.pixel_areas(traced.wkb, traced.grid)
-        after = classes.pixel_areas(layer.wkb, traced.grid)
+    style = traced.legend.style(tracing.VALUE, traced.values) if target.driver == formats.GEOPACKAGE else None
+    saved = styles.table_of(layer, style) if style and tracing.VALUE in layer.fields.column_names else None
+    (layer,), written = _simplify_and_write(Contents([layer], saved), name, simplifier, None, grid.hints(traced.stairs))
+    if start is not None and len(start) == len(traced.wkb) and layer.wkb is not None and simplifier.totals.groups:
+        rows = simplifier.totals.groups[0].figures.outcome.rows
+        before, after = classes.pixel_areas(traced.wkb, traced.grid), classes.pixel_areas(layer.wkb, traced.grid)
         if moved:
-            after *= before / classes.pixel_areas(start, traced.grid)
-        simplifier.totals.classes = classes.class_areas(traced.counts, traced.values, before, after)
-        simplifier.totals.hint = classes.sieve_hint(before)
+            after *= (before / classes.pixel_areas(start, traced.grid))[rows]
+        simplifier.totals.classes = traced.class_areas(before, after, rows)
+        simplifier.totals.hint = classes.sieve_hint(before) if traced.stairs else None
     return written
 
 
@@ -126,6 +136,7 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
     wkb = features_to_wkb(document.features)
     columns = property_columns(document.features, simplifier.given)
     outcome = simplifier.run({path.stem: wkb}, document.crs(), columns)
+    document.features = [document.features[row] for row in outcome.rows.tolist()]
     document.features = with_points_followed(document.features, outcome.changed, outcome.sources)
     if target.layer_name:
         document.root["name"] = target.layer_name

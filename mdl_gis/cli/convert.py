@@ -13,6 +13,7 @@ from ..errors import MdlError, OptionError
 from ..files import formats, reading
 from ..files.reading import Selection
 from ..files.target import Target
+from ..verbs import for_generalize
 from . import conversions, partitioned
 from .arguments import RASTER, STDIN, STDOUT, library_options, selecting_arguments
 from .simplifier import Simplifier
@@ -74,9 +75,12 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
     )
     tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
     if reading.is_raster(name):
+        tracing |= {"bounds": [float(side) for side in arguments.spat[-1]]} if arguments.spat else {}
         return conversions.raster_to_layers(name, selection, tracing, simplifier)
     if tracing:
         raise OptionError(f"--{next(iter(tracing))} is for a raster, and {arguments.src} is not one")
+    if arguments.generalize:
+        simplifier.given, simplifier.rows = for_generalize(simplifier.given), True
     creation = target.layer_options or target.dataset_options
     as_it_stands = not (selection.arguments or selection.open_options or creation or target.extends)
     kind, whole = formats.source_format(path), as_it_stands and not (selection.layers or target.preserve_fid)
@@ -84,7 +88,12 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         if not as_it_stands or target.layer_name or set(selection.layers) - {"tracks"}:
             raise OptionError("GPX to GPX only drops points: it takes no layer, filter or option of GDAL's")
         return conversions.gpx_to_gpx(path, arguments.src, simplifier)
-    if target.driver in formats.KML and kind == formats.LIBKML and whole and not target.layer_name:
+    if (
+        target.driver in formats.KML
+        and kind == formats.LIBKML
+        and whole
+        and not (target.layer_name or "min_area" in simplifier.given)
+    ):
         return conversions.kml_to_kml(path, arguments.src, simplifier)
     if target.driver == kind == formats.GEOJSON and whole:
         written = conversions.geojson_to_geojson(path, arguments.src, simplifier)

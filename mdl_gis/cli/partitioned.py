@@ -15,6 +15,7 @@ from ..files.target import hidden_folder
 from ..geometry.wkb import Wkb
 from ..options import same_crs
 from ..runtime.workers import Workers
+from ..verbs import for_generalize
 from .arguments import RASTER, library_options, selecting_arguments
 from .simplifier import columns_of, with_files_read
 from .totals import Totals
@@ -81,6 +82,7 @@ def convert_dataset(arguments: Namespace, files: list[Path]) -> Totals:
         raise MdlError("a partitioned dataset needs Dask, which the 'dask' extra installs") from error
 
     first, given = parquet.read(source / files[0]), library_options(arguments)
+    given = for_generalize({"fix_ring_starts": True, **given}) if arguments.generalize else given
     columns = {name: column[:0] for name, column in columns_of([first], given).items()}
     job = graph.job_of(with_files_read({"crs": first.crs, **given}, first.crs, columns), columns, len(files))
     packs, samples = zip(*(delayed(_read, nout=2)(source / file, first.crs, job.columns) for file in files))

@@ -11,13 +11,13 @@ import pyarrow as pa
 
 from ..errors import GeometryError, OptionError
 from ..files import formats
-from ..files.gdal.layers import translate
-from ..files.layer import Layer, follow_points, is_curved, type_codes
+from ..files.gdal.layers import keep_rows, translate
+from ..files.layer import Layer, follow_points, is_curved
 from ..files.reading import Selection, read_source
 from ..files.target import Target
 from ..geometry.shapes import from_wkb
-from ..geometry.wkb import Wkb
-from ..options import PER_FEATURE, SPECS, Options
+from ..geometry.wkb import Wkb, type_codes
+from ..options import PER_FEATURE, SPECS, UNCLASSED, Options
 from .totals import Group, Totals
 
 if TYPE_CHECKING:
@@ -70,12 +70,17 @@ def columns_of(layers: Sequence[Layer], given: Mapping[str, Any]) -> dict[str, n
         name = given.get(option)
         lacking = [layer.name for layer in layers if name not in layer.fields.column_names]
         if len(lacking) < len(layers):
-            if lacking:
+            if lacking and option != "classes":
                 raise OptionError(f"{option}: the layer {lacking[0]!r} has no field {name!r}")
-            parts = [layer.fields[name] for layer in layers]
+            parts = [None if layer.name in lacking else layer.fields[name] for layer in layers]
             if option == "mask":
                 parts = [_flags(part, str(name)) for part in parts]
-            columns[str(name)] = np.concatenate([part.to_numpy() for part in parts])
+            columns[str(name)] = np.concatenate(
+                [
+                    np.full(len(layer), UNCLASSED) if part is None else part.to_numpy()
+                    for layer, part in zip(layers, parts)
+                ]
+            )
     return columns
 
 
@@ -85,6 +90,8 @@ class Simplifier:
     def __init__(self, given: Mapping[str, Any], target: Target) -> None:
         self.given, self.target = given, target
         self.totals = Totals()
+        #: Whether features may merge or go.
+        self.rows = False
 
     def track_defaults(self) -> dict[str, Any]:
         """GPS tracks cross by chance, so they are free, unless an option asks for a topology."""
@@ -112,12 +119,14 @@ class Simplifier:
     ) -> Outcome:
         """Simplify named layers with one topology."""
         from ..engine.pipeline import simplify_wkb
+        from ..engine.source import Hints
         from ..figures.figures import Figures
 
         names, wkb = list(parts), Wkb.concat(list(parts.values()))
+        hints = (hints or Hints())._replace(layers=[len(part) for part in parts.values()])
         given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
         try:
-            outcome = simplify_wkb(wkb, Options.parse(with_files_read(given, crs, columns), columns), hints)
+            outcome = simplify_wkb(wkb, Options.parse(with_files_read(given, crs, columns), columns, self.rows), hints)
         except GeometryError as error:
             raise GeometryError(f"{' + '.join(names)}: {error}") from error
         self.totals.groups.append(Group(names, [len(part) for part in parts.values()], Figures(outcome)))
@@ -134,8 +143,7 @@ class Simplifier:
             waiting = [layer for layer in waiting if not _same(layer.crs, crs)]
             parts = {layer.name: layer.wkb for layer in group if layer.wkb is not None}
             outcome = self.run(parts, crs, columns_of(group, self.given), defaults, hints)
-            stop = 0
-            for layer in group:
-                start, stop = stop, stop + len(layer)
-                layer.wkb = outcome.wkb.rows(start, stop)
-                follow_points(layer, np.flatnonzero(outcome.changed[start:stop]), outcome.sources, start)
+            for layer, (own, rows) in zip(group, outcome.by_layer([len(layer) for layer in group])):
+                keep_rows(layer, rows)
+                layer.wkb = outcome.wkb.rows(own.start, own.stop)
+                follow_points(layer, np.flatnonzero(outcome.changed[own]), outcome.sources, own.start)

@@ -8,12 +8,12 @@ from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..figures.summary import MOST_CLASS_LINES
+
 if TYPE_CHECKING:
     from ..figures.figures import Figures
     from ..raster.classes import ClassArea
 
-#: A label image has thousands. `--json` lists them all.
-_MOST_CLASS_LINES = 50
 _LARGEST = "max_deviation", "widest_healed"
 _SUMMED = "length_before", "length_after", "climb_before", "climb_after"
 
@@ -97,7 +97,17 @@ class Totals:
             {"layers": names, **{key: _finite(value) for key, value in asdict(figures.summary).items()}}
             for names, _, figures in self.groups
         ]
-        counted = ("features", "vertices_before", "vertices_after", "restored", "healed", "closed", "defects", "curves")
+        counted: tuple[str, ...] = (
+            "features",
+            "vertices_before",
+            "vertices_after",
+            "restored",
+            "healed",
+            "closed",
+            "defects",
+            "curves",
+        )
+        counted += "merged", "dropped", "filled"
         totals = {key: sum(group[key] for group in groups) for key in counted}
         unit = max(groups, key=lambda group: group["vertices_before"])["unit"] if groups else None
         alike = [group for group in groups if group["unit"] == unit]
@@ -136,10 +146,13 @@ class Totals:
         for key, words in (("closed", "features lost a sliver to rounding"), ("curves", "curves untouched")):
             if record.get(key):
                 parts.append(f"{record[key]:,} {words}")
+        parts.extend(filter(None, (group.figures.summary.removed() for group in self.groups)))
         default = self.groups and not any(group.figures.options.amount for group in self.groups)
         if default and before == after and not self.why_nothing():
             parts.append("no noise to remove (--keep or --tolerance removes detail)")
-        rows = [str(row) for row in self.classes[:_MOST_CLASS_LINES]]
-        if len(self.classes) > len(rows):
-            rows.append(f"and {len(self.classes) - len(rows):,} more classes, which --json lists")
+        rows = list(map(str, self.classes)) or [
+            ": ".join(row) for group in self.groups for row in group.figures.summary.class_rows()
+        ]
+        if len(rows) > MOST_CLASS_LINES:
+            rows[MOST_CLASS_LINES:] = [f"and {len(rows) - MOST_CLASS_LINES:,} more classes, which --json lists"]
         return [*rows, *([f"{self.hint} (--sieve)"] if self.hint else []), ", ".join(parts)]

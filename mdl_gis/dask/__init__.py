@@ -17,6 +17,7 @@ from dask.dataframe.extensions import register_dataframe_accessor, register_seri
 from ..api import Given, parse_options
 from ..geometry import shapes
 from ..geometry.wkb import Wkb
+from ..verbs import for_generalize
 from . import graph, partitions
 
 
@@ -36,13 +37,20 @@ def _put_together(wkb: Wkb, rest: Any) -> Any:
 def simplify(layer: Any, **options: Any) -> Any:
     """The layer with simpler geometry, in the same partitions and rows. Nothing runs until it is computed."""
     meta = Given(layer._meta)
-    job = graph.job_of({**options, "crs": parse_options([meta], options).crs}, meta.columns, layer.npartitions)
+    job = graph.job_of(
+        {**options, "crs": parse_options([meta], options, rows=True).crs}, meta.columns, layer.npartitions
+    )
     apart = delayed(_take_apart, nout=3)
     packs, samples, rests = zip(*(apart(part, number, job.columns) for number, part in enumerate(layer.to_delayed())))
     parts = graph.simplified(packs, samples, job, _put_together, rests)
     divisions = layer.divisions if layer.known_divisions else None
     with dask.config.set({"dataframe.convert-string": False}):
         return dask.dataframe.from_delayed(parts, meta=layer._meta, divisions=divisions, verify_meta=False)
+
+
+def generalize(layer: Any, **options: Any) -> Any:
+    """`simplify` with the defaults of `mdl_gis.generalize`. It removes nothing, so a map scale needs `min_area=0`."""
+    return simplify(layer, **for_generalize({"fix_ring_starts": True, **options}))
 
 
 @register_dataframe_accessor("mdl")
@@ -54,3 +62,7 @@ class MdlAccessor:
     def simplify(self, **options: Any) -> Any:
         """See `mdl_gis.dask.simplify`."""
         return simplify(self._layer, **options)
+
+    def generalize(self, **options: Any) -> Any:
+        """See `mdl_gis.dask.generalize`."""
+        return generalize(self._layer, **options)

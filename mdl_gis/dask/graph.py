@@ -21,7 +21,11 @@ MOST_PARTITIONS = 1000
 
 def job_of(given: dict[str, Any], columns: Any, count: int) -> work.Job:
     """Refuse bad options before anything is computed. `columns` has the layer's columns, with or without rows."""
-    options = Options.parse(given, columns)
+    options = Options.parse(given, columns, rows=True)
+    if options.min_area is not None or (options.min_width is not None and options.min_width.value):
+        raise OptionError(
+            "with Dask, min_area, min_width, classes and keep_features are not available: give min_area=0"
+        )
     named = {name: given[name] for name in PER_FEATURE if isinstance(given.get(name), str) and given[name] in columns}
     for name in PER_FEATURE:
         value = getattr(options, name)

@@ -19,7 +19,7 @@ from ..search.objectives import Bits, Count
 from ..search.shortest import search
 from ..search.split import split
 from ..topology.guard import Bound
-from ..topology.rings import hold_areas
+from ..topology.rings import AREA_SHARE, hold_areas, ring_areas
 from ..topology.snapping import LONGEST_MOVE
 from . import excess
 from .budgeting import within_budget
@@ -51,7 +51,10 @@ def _shortest(problem: Problem, options: Options, workers: Workers) -> Choice:
         else search(lines, Bits(), stops, workers, noises=problem.noises)
     )
     workers.stage(Stage.GUARD)
-    for_area = np.count_nonzero(network.arcs.border) > 0 and hold_areas(problem.layer.paths, network, keep, workers)
+    for_area = np.zeros(len(keep), bool)
+    if np.count_nonzero(network.arcs.border):
+        room = AREA_SHARE * abs(ring_areas(problem.layer.paths.xy, network.routes, workers))
+        for_area = hold_areas(problem.layer.paths, network, room, keep, workers)
     mender = Mender(problem, _pixel_bound(problem, options, _GUARDED_REACH, workers), workers)
     mender.finish(keep, options.fit)
     bound = _pixel_bound(problem, options, FITTED_REACH, workers) if options.fit else problem.bound

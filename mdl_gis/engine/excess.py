@@ -12,7 +12,7 @@ from .problem import Problem
 #: A ring on its own that has no more vertices than this cannot get much simpler.
 _ISLET_VERTICES = 8
 
-_ISLETS = "islets and small holes", "remove the smallest first (in a raster, with sieve)"
+_ISLETS = "islets and small holes", "min_area removes the smallest"
 _HEIGHTS = "stops, where a point repeats with another height or time", "topology='none' lets them go"
 _CROSSINGS = "crossings", "topology='none' lets lines cross freely, and 'feature' lets polygons"
 _GAPS = "narrow gaps and overlaps between borders", "snap joins those"

@@ -14,6 +14,7 @@ from ..search.gains import best_splits
 from ..topology.crossings import for_crossings
 from ..topology.facing import for_narrow_gaps
 from ..topology.guard import Bound, Guard
+from ..topology.rings import hold_areas, ring_areas, room_above
 from ..topology.rounding import drop_merging
 from .problem import Problem
 
@@ -62,8 +63,16 @@ class Mender:
         if self.fidelity:
             self.fidelity.hold(keep)
         self.settle(keep)
-        while self.fidelity and self.fidelity.hold(keep):  # What the guard restores can also sweep more.
+        # What the guard restores can also sweep more.
+        while (self.fidelity and self.fidelity.hold(keep)) or self._hold_least(keep):
             self.guard.settle(keep)
+
+    def _hold_least(self, keep: np.ndarray) -> bool:
+        problem, paths = self._problem, self._problem.layer.paths
+        if not len(problem.least) or problem.cell:
+            return False
+        room = room_above(ring_areas(paths.xy, problem.network.routes, self._workers), problem.least)
+        return bool(hold_areas(paths, problem.network, room, keep, self._workers).any())
 
     def mend_for_fit(self, keep: np.ndarray) -> None:
         """Also keep a free vertex in each stretch that lost them all and changes an area, for the fit to move."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.arrays import owners
-from ..geometry.omit import with_holes, without_paths
 from ..geometry.paths import SHELL
 from ..geometry.rebuild import Vertices, rebuild
 from ..geometry.wkb import Wkb
@@ -19,6 +20,7 @@ from ..topology.network import with_guests
 from ..topology.routes import Routes
 from ..topology.solution import Solution
 from .problem import Problem
+from .removal import Removal
 from .shaping import Closing
 
 
@@ -30,8 +32,6 @@ class Solved(NamedTuple):
     #: Slots that the search dropped and the guard or an area needed.
     restored: np.ndarray
     warnings: list[str]
-    #: The features' paths that the result leaves out, if any. A shell takes its holes with it.
-    omitted: np.ndarray | None = None
 
 
 class Outcome(NamedTuple):
@@ -45,6 +45,14 @@ class Outcome(NamedTuple):
     vertices: Vertices
     #: The source's rows in which rounding closed something that was thinner than a cell.
     closed: np.ndarray
+    #: What `min_area` took away beforehand. All of `solved` is about what was left.
+    removal: Removal | None
+
+    def by_layer(self, sizes: Sequence[int]) -> Iterator[tuple[slice, np.ndarray]]:
+        """For each layer of so many features: its part of the result, and which of its own rows those are."""
+        for size, stop in zip(sizes, accumulate(sizes)):
+            own = slice(*self.rows.searchsorted([stop - size, stop]).tolist())
+            yield own, self.rows[own] - (stop - size)
 
     def sources(self, row: int) -> list[tuple[int, np.ndarray]]:
         """For each of a row's source paths: how many points it had, and which of those the result's stand for."""
@@ -66,22 +74,18 @@ def _bent(problem: Problem, closing: Closing, vertices: Vertices, step: np.ndarr
     return vertices, features[~problem.layer.curved[features]]
 
 
-def assemble(solved: Solved, options: Options, workers: Workers) -> Outcome:
-    """A feature that loses all its paths loses its row."""
+def assemble(solved: Solved, options: Options, removal: Removal | None, workers: Workers) -> Outcome:
+    """A feature of which `min_area` left nothing loses its row."""
     problem, layer, count = solved.problem, solved.problem.layer, solved.problem.features
     (vertices, step), closed = solved.solution.along_routes(problem.network, problem.paths), np.empty(0, np.int64)
     if solved.closing:
         vertices, closed = _bent(problem, solved.closing, vertices, step)
     (wkb, changed), stays = rebuild(layer, vertices, count, workers), np.ones(count, bool)
-    if solved.omitted is not None and solved.omitted.any():
-        omitted = with_holes(layer, solved.omitted)
-        lost = np.bincount(layer.paths.feature[: problem.paths], omitted, count)
-        wkb, vertices = without_paths(wkb, omitted, workers), vertices.without(omitted)
-        changed, stays = changed | (lost > 0), (lost == 0) | (lost < np.diff(layer.first_path[: count + 1]))
-        closed = closed[stays[closed]]
+    if removal is not None:
+        changed[removal.removed.rows], stays[removal.removed.rows] = True, np.diff(removal.removed.wkb.offsets) > 0
     if len(closed):
         from ..geometry.repair import repaired
 
         wkb = repaired(wkb, layer.wkb, closed, problem.cell)
     wkb = wkb if stays.all() else wkb.take(stays)
-    return Outcome(solved, options, wkb, changed[stays], stays.nonzero()[0], vertices, closed)
+    return Outcome(solved, options, wkb, changed[stays], stays.nonzero()[0], vertices, closed, removal)

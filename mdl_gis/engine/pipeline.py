@@ -10,8 +10,10 @@ from ..geometry.wkb import Wkb
 from ..options import Options
 from ..runtime.workers import Workers
 from .amounts import choose
+from .narrowing import without_narrows
 from .outcome import Outcome, Solved, assemble
-from .problem import Problem, connect, find_noise
+from .problem import Problem, connect, find_noise, with_least_area
+from .removal import without_small
 from .shaping import round_off, shape
 from .source import Hints, Source, gather
 
@@ -22,6 +24,11 @@ def solve(
     """`adapt` may narrow the problem, for a caller that answers for only a part of it."""
     problem = connect(source, options, workers)  # Paths to arcs, with copies of a border joined.
     problem = find_noise(problem, options, workers)  # Pixel steps, or free vertices.
+    problem = problem if options.min_area is None else with_least_area(problem, options.min_area)
+    if options.min_width is not None and options.min_width.value:  # Inlets and spurs go, and the rest is cut anew.
+        routes = without_narrows(problem, problem.units.on_ground(options.min_width), workers)
+        trimmed = connect(source, options, workers, routes)._replace(joined=problem.joined, least=problem.least)
+        problem = find_noise(trimmed, options, workers)
     problem = adapt(problem) if adapt else problem
     choice = choose(problem, options, workers)  # The vertices that stay, guarded.
     solution, winners = shape(choice, problem, options, workers)  # The fit, and the other models.
@@ -34,7 +41,11 @@ def simplify_wkb(wkb: Wkb, options: Options, hints: Hints | None = None) -> Outc
     with Workers(options.threads, options.progress) as workers:
         source = gather(wkb, options, hints or Hints(), workers)
         refuse_absurd_degrees(options, source.units, source.xy)
-        outcome = assemble(solve(source, options, workers), options, workers)
+        removal = None
+        if options.min_area is not None and not source.hints.sieved and len(source.xy):
+            wkb, removal = without_small(source, options, workers)
+            source = gather(wkb, options, source.hints, workers)
+        outcome = assemble(solve(source, options, workers), options, removal, workers)
         workers.finish()
     for message in outcome.solved.warnings:
         warn_of_excess(message)

@@ -9,14 +9,14 @@ import numpy as np
 
 from ..errors import OptionError
 from ..geometry.arrays import owners, owners_of
-from ..geometry.ground import PLANE, Ground, Units, edge_lengths
+from ..geometry.ground import PLANE, Ground, Units, edge_lengths, scales
 from ..geometry.paths import HAS_M, HAS_Z, LINE, SHELL, Flat
 from ..geometry.spans import Lines
 from ..noise.free import Free
 from ..noise.lattice import OnLattice
 from ..noise.model import SourceNoise
-from ..noise.pixels import measure_in_pixels
-from ..options import PAPER_METRES, Distance, Options
+from ..noise.pixels import measure_in_pixels, pixel_area
+from ..options import PAPER_METRES, Area, Distance, Options
 from ..runtime.workers import Stage, Workers
 from ..search.budget import Budget
 from ..search.profile import profile_vertices
@@ -62,6 +62,8 @@ class Problem(NamedTuple):
     #: Where a count is shared among several problems: the slots that count here, and what they may take.
     counted: np.ndarray | None = None
     budget: Budget | None = None
+    #: For each path, the area under which its ring may not fall, in the map's units. May be empty.
+    least: np.ndarray = np.empty(0)
 
     def lines(self, ground: Ground | None = None) -> Lines:
         """The arcs and their bound, measured on the layer's ground or on the bound's own."""
@@ -101,7 +103,7 @@ class Problem(NamedTuple):
         return int(self.layer.paths.offsets[self.paths])
 
 
-def _per_feature(name: str, values: np.ndarray, features: int) -> np.ndarray:
+def per_feature(name: str, values: np.ndarray, features: int) -> np.ndarray:
     if len(values) != features:
         raise OptionError(f"{name} has {len(values)} values for {features} features")
     return values
@@ -112,7 +114,7 @@ def _groups(layer: Flat, features: int, free: Sequence[int], options: Options) -
         return None
     group = np.zeros(len(layer.wkb), np.int32)
     if options.by is not None:
-        group[:features] = _per_feature("by", options.by, features) + FIRST_GROUP
+        group[:features] = per_feature("by", options.by, features) + FIRST_GROUP
     else:
         group[:features] = FIRST_GROUP + (0 if options.topology == "layer" else np.arange(features))
     group = group[layer.paths.feature]
@@ -131,7 +133,7 @@ def _pinned_paths(layer: Flat, features: int, options: Options) -> np.ndarray:
     pinned, paths = layer.curved.copy(), layer.paths
     pinned[features:] = True
     if options.mask is not None and options.mask.dtype == bool:
-        pinned[:features] |= ~_per_feature("mask", options.mask, features)
+        pinned[:features] |= ~per_feature("mask", options.mask, features)
     return pinned[paths.feature]
 
 
@@ -145,7 +147,7 @@ def _bound(layer: Flat, features: int, network: Network, units: Units, options: 
     if np.ndim(value) == 0:
         return Bound(np.full(len(network.arcs.path), value), ground)
     name = "max_deviation" if options.tolerance is None else "tolerance"
-    of_feature = np.append(_per_feature(name, value, features), np.zeros(len(layer.wkb) - features))
+    of_feature = np.append(per_feature(name, value, features), np.zeros(len(layer.wkb) - features))
     distance = np.full(len(network.arcs.path), np.inf)
     arc = owners(network.arcs.offsets)[network.uses.slot]
     np.minimum.at(distance, arc, of_feature[layer.paths.feature][owners(network.routes.offsets)])
@@ -201,12 +203,13 @@ def _loose_nodes(arcs: Arcs, fixed: np.ndarray, options: Options) -> np.ndarray:
     return loose & ~fixed
 
 
-def connect(source: Source, options: Options, workers: Workers) -> Problem:
+def connect(source: Source, options: Options, workers: Workers, joined_routes: Routes | None = None) -> Problem:
+    """With `joined_routes` in place of the source's own, nothing more is joined."""
     layer, features, _, units, region, hints = source
     paths, ground = layer.paths, units.ground
     group, pinned_paths = _groups(layer, features, hints.free, options), _pinned_paths(layer, features, options)
-    routes = routes_of(paths, group, pinned_paths, workers)
-    if group is not None and FREE_LINES in group:
+    routes = joined_routes or routes_of(paths, group, pinned_paths, workers)
+    if joined_routes is None and group is not None and FREE_LINES in group:
         routes = _without_meetings(routes, group == FREE_LINES)
     pinned = np.zeros(len(paths.xy), bool) if region is None else fixing.outside(region, paths.xy, routes)
     if np.count_nonzero(pinned_paths):
@@ -215,6 +218,7 @@ def connect(source: Source, options: Options, workers: Workers) -> Problem:
     workers.stage(Stage.CONNECT)
     # What lies between the polygons of a raster is pixels, not slivers.
     snap = units.on_ground(options.snap) if options.snap is not None else None if hints.pixel is None else 0.0
+    snap = snap if joined_routes is None else 0.0
     noding = node(paths, routes, group, pinned, ground, snap, workers)
     (network, pinned, suspects, crossings, facing, joined), fixed = (
         noding,
@@ -254,7 +258,7 @@ def find_noise(problem: Problem, options: Options, workers: Workers) -> Problem:
         return problem
     arcs, fixed, loose = network.arcs, problem.fixed.copy(), problem.loose.copy()
     pixels = measure_in_pixels(paths, network, problem.group, problem.hints.pixel, workers)
-    if np.count_nonzero(arcs.border) and len(pixels):
+    if np.count_nonzero(arcs.border) and (len(pixels) or problem.hints.on_frame is not None):
         start, end = outer_edges(paths, network, workers)
         frame = fixing.on_frame(arcs, network.tree, pixels, start, end, problem.hints.on_frame)
         fixed[frame] = True
@@ -265,3 +269,19 @@ def find_noise(problem: Problem, options: Options, workers: Workers) -> Problem:
         size = units.on_ground(resolution) if resolution.metres else resolution.value
         pixels = np.clip(lengths / size, 1e-30, 1e30).astype(np.float32)
     return problem._replace(fixed=fixed, loose=loose, pixels=pixels)
+
+
+def least_area(problem: Problem, area: Area) -> tuple[float, Ground]:
+    """The area, and what it is measured on. Pixels are known only after `find_noise`."""
+    if area.unit == "m2":
+        return problem.units.area_on_ground(area.value), problem.units.ground
+    if area.unit == "px" and not np.count_nonzero(problem.pixels) and problem.hints.pixel is None:
+        raise OptionError("min_area is in pixels, and the layer shows no pixel grid: give resolution too")
+    return area.value * (
+        pixel_area(problem.network.arcs, problem.pixels, problem.hints.pixel) if area.unit else 1
+    ), PLANE
+
+
+def with_least_area(problem: Problem, area: Area) -> Problem:
+    (least, ground), paths = least_area(problem, area), problem.layer.paths
+    return problem._replace(least=least / scales(ground, paths.xy[paths.offsets[:-1], 1]).prod(axis=1))

@@ -19,7 +19,7 @@ from ..runtime.workers import Workers
 from ..topology.facing import Facing, beside_narrow_gaps
 from ..topology.guard import Bound
 from ..topology.passage import Limits, travel
-from ..topology.rings import AREA_SHARE, ring_areas
+from ..topology.rings import AREA_SHARE, ring_areas, room_above
 from ..topology.rounding import rounded
 from ..topology.snapping import Bends, snapped
 from ..topology.solution import Solution
@@ -98,12 +98,13 @@ def _amount(problem: Problem, options: Options) -> np.ndarray | None:
 
 
 def _bound_for(drawing: Drawing, bound: Bound, problem: Problem) -> Bound:
-    """The default's reach in pixels is the chords' own. A model keeps only the bound that the user gave."""
-    if not len(bound.distance):
-        return bound
-    drawn = np.logical_or.reduceat(drawing.redrawn, drawing.chords.offsets[:-1])
-    given = problem.lines(bound.ground).bound if len(problem.bound.distance) else np.inf
-    return Bound(np.where(drawn, given, bound.distance), bound.ground)
+    """The default's reach in pixels is the chords' own. A model has its own, which is within the user's bound."""
+    own = bound.distance if len(bound.distance) else np.full(len(drawing.reach), np.inf)
+    if bound.ground is not problem.units.ground:
+        return Bound(
+            np.minimum(own, np.where(drawing.reach > 0, drawing.reach / problem.units.per_unit, np.inf)), bound.ground
+        )
+    return Bound(np.where(drawing.reach > 0, drawing.reach, own), bound.ground)
 
 
 def _start_for(drawing: Drawing, choice: Choice, problem: Problem, workers: Workers) -> np.ndarray:
@@ -126,6 +127,8 @@ def _veto(chords: Solution, most: np.ndarray, problem: Problem, workers: Workers
         return abs(with_features(ring_areas(solution.xy, solution.as_routes(network), workers) - of_source))
 
     allowed = np.maximum(AREA_SHARE * abs(with_features(of_source)), (1 + TIE) * changes(chords))
+    if len(problem.least):
+        allowed[0] = np.minimum(allowed[0], room_above(of_source, problem.least))
 
     def veto(solution: Solution) -> np.ndarray:
         faulty = np.diff(solution.offsets) > most
@@ -150,9 +153,8 @@ def shape(choice: Choice, problem: Problem, options: Options, workers: Workers) 
         return travel(network.arcs, chords, _fit(chords, fixed, ~fixed, problem, workers), limits, workers), None
 
     most, amount = _most_vertices(chords, problem, options), _amount(problem, options)
-    evidence = Evidence(
-        network, problem.lines(), problem.pixels, paths.kind >= SHELL, chords, fixed, held, most, amount
-    )
+    lines = problem.lines() if options.map_scale is None else problem.lines()._replace(bound=choice.bound.distance)
+    evidence = Evidence(network, lines, problem.pixels, paths.kind >= SHELL, chords, fixed, held, most, amount)
     drawing = draw(options.model, evidence, workers)
     goal = drawing.merged(_fit(drawing.chords, fixed, ~drawing.redrawn, problem, workers), fixed)
     limits = limits._replace(

@@ -29,6 +29,10 @@ class Hints(NamedTuple):
     fence: Fence = None
     #: Which of some points lie on that raster's outline.
     on_frame: Callable[[np.ndarray], np.ndarray] | None = None
+    #: Whether its small patches were merged as pixels.
+    sieved: bool = False
+    #: How many features each layer has, if there are several. Patches merge only within their own.
+    layers: Sequence[int] = ()
 
 
 class Source(NamedTuple):

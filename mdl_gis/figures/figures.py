@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -140,7 +141,31 @@ class Figures:
             before = sizes(paths.xy, np.arange(offsets[-1], dtype=np.int32), offsets, ground, workers)
             after = sizes(chosen.xy, chosen.row, chosen.offsets, ground, workers)
         sign = area_signs(kind)
-        return np.array([[self._by_feature(length), self._by_feature(sign * area)] for length, area in (before, after)])
+        found = np.array(
+            [[self._by_feature(length), self._by_feature(sign * area)] for length, area in (before, after)]
+        )
+        if self.outcome.removal is not None:
+            found[0, 1] = self.outcome.removal.areas
+        return found
+
+    @cached_property
+    def _vertices_before(self) -> np.ndarray:
+        if self.outcome.removal is not None:
+            return self.outcome.removal.vertices
+        return self._by_feature(np.diff(self.problem.layer.paths.offsets[: self.problem.paths + 1])).astype(np.int64)
+
+    def _removed(self) -> dict[str, Any]:
+        """The summary's figures for `min_area`."""
+        if self.outcome.removal is None:
+            return {}
+        removed, classes, areas = self.outcome.removal.removed, self.options.classes, []
+        if classes is not None:
+            before, after = (
+                np.bincount(classes.number + 1, of_features, len(classes.labels) + 1)[1:].tolist()
+                for of_features in self._sizes[:, 1]
+            )
+            areas = [row for row in zip(classes.labels, before, after) if row[1]]
+        return {"merged": removed.merged, "dropped": removed.dropped, "filled": removed.filled, "classes": tuple(areas)}
 
     @cached_property
     def _defective(self) -> np.ndarray:
@@ -173,7 +198,7 @@ class Figures:
         largest, (before, after) = np.zeros(count), self._sizes
         np.maximum.at(largest, feature, measured.largest.take(segment))
         return {
-            "vertices_before": self._by_feature(np.diff(paths.offsets[: problem.paths + 1])).astype(np.int64),
+            "vertices_before": self._vertices_before,
             "vertices_after": self._vertices_after,
             "bits_before": total(self.costs.source_bits),
             "model_bits": total(self.costs.model_bits),
@@ -220,7 +245,7 @@ class Figures:
         length_change, area_change = _change(*self._sizes.sum(axis=2)).tolist()
         return Summary(
             features=problem.features,
-            vertices_before=problem.vertices,
+            vertices_before=int(self._vertices_before.sum()),
             vertices_after=int(self._vertices_after.sum()),
             bits_before=float(self.costs.source_bits.sum()),
             model_bits=float(self.costs.model_bits.sum()),
@@ -243,6 +268,8 @@ class Figures:
             closed=len(self.outcome.closed),
             defects=int(self._defective.sum()),
             curves=int(problem.layer.curved[: problem.features].sum()),
+            metres=problem.units.metres,
+            **self._removed(),
         )
 
     def curve(self) -> np.ndarray:

@@ -3,7 +3,18 @@
 from __future__ import annotations
 
 import html
+import math
 from dataclasses import dataclass
+from typing import Any
+
+#: A label image has thousands.
+MOST_CLASS_LINES = 50
+
+
+def areas_text(before: float, after: float) -> str:
+    """Two areas in square metres, as hectares or square kilometres."""
+    size, unit = (1e6, "km\N{SUPERSCRIPT TWO}") if max(before, after) >= 1e7 else (1e4, "ha")
+    return f"{before / size:,.2f} -> {after / size:,.2f} {unit}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,6 +52,28 @@ class Summary:
     defects: int
     #: Features with true curves, which pass through untouched.
     curves: int
+    #: Under `min_area`: parts that went to a neighbour, parts that had none and went, and holes that were filled.
+    merged: int = 0
+    dropped: int = 0
+    filled: int = 0
+    #: Under `classes`: each one's label, and its area before and after, in square `unit`s.
+    classes: tuple[tuple[Any, float, float], ...] = ()
+    #: Metres in one `unit`, or NaN.
+    metres: float = math.nan
+
+    def removed(self) -> str:
+        """What `min_area` did, or nothing."""
+        counts = (self.merged, "parts merged"), (self.dropped, "parts dropped"), (self.filled, "holes filled")
+        return ", ".join(f"{count:,} small {words}" for count, words in counts if count)
+
+    def class_rows(self) -> list[tuple[str, str]]:
+        return [(f"Class {label}", self._areas(before, after)) for label, before, after in self.classes]
+
+    def _areas(self, before: float, after: float) -> str:
+        text = f"{before:,.6g} -> {after:,.6g} square {self.unit}"
+        if not math.isnan(self.metres):
+            text = areas_text(before * self.metres**2, after * self.metres**2)
+        return text + (f" ({after / before - 1:+.2%})" if before else "")
 
     @property
     def bits_after(self) -> float:
@@ -67,15 +100,20 @@ class Summary:
             ("Climb", f"{self.climb_before:,.0f} -> {self.climb_after:,.0f}" if self.climb_before else ""),
             ("Restored", f"{self.restored:,} vertices, by the guard"),
             ("Joined", joined if self.healed else "nothing"),
+            ("Removed", self.removed()),
+            *self.class_rows()[:MOST_CLASS_LINES],
             ("Rounding", f"{self.closed:,} features lost something thinner than a cell" if self.closed else ""),
             ("Input defects", f"{self.defects:,} features, left as they are"),
         ]
         return [(label, text) for label, text in rows if text]
 
     def __repr__(self) -> str:
-        return "\n".join(f"{label:<15}{text}" for label, text in self.rows())
+        return "\n".join(f"{label:<14} {text}" for label, text in self.rows())
 
     def _repr_html_(self) -> str:
         cell = '<{0} style="text-align:left">{1}</{0}>'.format
-        rows = (cell("th", label) + cell("td", html.escape(text.replace("->", "→"))) for label, text in self.rows())
+        rows = (
+            cell("th", html.escape(label)) + cell("td", html.escape(text.replace("->", "→")))
+            for label, text in self.rows()
+        )
         return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"

@@ -13,9 +13,10 @@ import shapely
 
 from ..errors import MdlError
 from ..geometry.shapes import from_wkb
+from ..geometry.wkb import type_codes
 from .gdal.dataset import Dataset
 from .gdal.layers import field_names, geometry_column, only_layer
-from .layer import Layer, type_codes
+from .layer import Layer
 
 #: GDAL finds the first by itself.
 NAMES = ("wkt", "geometry", "geom", "the_geom")

@@ -100,16 +100,6 @@ def to_arrow(wkb: Wkb) -> pa.Array:
     return pa.Array.from_buffers(pa.large_binary(), len(wkb), buffers)
 
 
-def type_codes(wkb: Wkb) -> np.ndarray:
-    """Each feature's ISO type, such as 1003 for a polygon with Z: 0 if it is missing, -1 in another dialect."""
-    codes = np.zeros(len(wkb), np.int64)
-    present = np.diff(wkb.offsets) >= 5
-    starts = wkb.offsets[:-1][present]
-    found = wkb.data[starts[:, None] + np.arange(1, 5)].view("<u4").ravel().astype(np.int64)
-    codes[present] = np.where((wkb.data[starts] == 1) & (found < 4000), found, -1)
-    return codes
-
-
 def has_z(codes: np.ndarray) -> bool:
     return bool(np.isin(codes // 1000, (1, 3)).any())
 

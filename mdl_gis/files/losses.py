@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from ..geometry.wkb import type_codes
 from . import formats
 from .formats import GEOJSON, GEOPACKAGE, PARQUET, SHAPEFILE
-from .layer import Layer, has_m, has_z, is_geometry, type_codes
+from .layer import Layer, has_m, has_z, is_geometry
 
 _log = logging.getLogger("mdl_gis")
 

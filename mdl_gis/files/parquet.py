@@ -17,8 +17,8 @@ import shapely
 
 from ..errors import MdlError
 from ..geometry.shapes import from_wkb, to_wkb
-from ..geometry.wkb import TYPE_NAMES, Wkb
-from .layer import Layer, ParquetLayout, from_arrow, has_m, to_arrow, type_codes
+from ..geometry.wkb import TYPE_NAMES, Wkb, type_codes
+from .layer import Layer, ParquetLayout, from_arrow, has_m, to_arrow
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 #: Which of the bounds each member of a box holds, in both spellings.

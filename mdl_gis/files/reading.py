@@ -13,11 +13,12 @@ from pathlib import Path, PurePosixPath
 import pyarrow as pa
 
 from ..errors import MdlError
+from ..geometry.wkb import type_codes
 from . import csv, formats, geojson, limits, parquet
 from .gdal import layers as ogr
 from .gdal.dataset import Dataset, argument, identify
 from .kml import Kml
-from .layer import Layer, type_codes
+from .layer import Layer
 from .styles import STYLES
 
 _log = logging.getLogger("mdl_gis")

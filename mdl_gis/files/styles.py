@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
@@ -35,6 +36,19 @@ def write_table(styles: Layer, names: Mapping[str, str], dataset: Dataset) -> No
             dataset.execute(f"DELETE FROM {STYLES} WHERE {_LAYER} = '{literal}'")
     rows = replace(styles, fields=fields, fids=None if styles.fids is None else styles.fids[wanted])
     dataset.copy_from(to_dataset(rows), ["-append", ids], f"write {dataset.name}")
+
+
+def table_of(layer: Layer, qml: str) -> Layer:
+    """A table in which this is the default style of a new layer in a GeoPackage."""
+    row = {
+        "f_table_catalog": "",
+        "f_table_schema": "",
+        _LAYER: layer.name,
+        "f_geometry_column": layer.unused_name("geom"),
+    }
+    row |= {"styleName": "classes", "styleQML": qml, "styleSLD": "", "description": "", "owner": "", "ui": ""}
+    fields = pa.Table.from_pylist([{**row, "useAsDefault": True, "update_time": datetime.now(UTC)}])
+    return Layer(STYLES, fields, None, None)
 
 
 def copy_file(source: Path, target: Path, staged: Path) -> None:

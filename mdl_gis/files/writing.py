@@ -12,14 +12,14 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import MdlError
-from ..geometry.wkb import Wkb
+from ..geometry.wkb import Wkb, type_codes
 from ..options import same_crs
 from . import csv, formats, geojson, kml_merge, ods, parquet, styles, wrappers
 from .formats import CSV, GEOJSON, GEOPACKAGE, LIBKML, PARQUET, SHAPEFILE
 from .gdal import layers as ogr
 from .gdal.dataset import Dataset, argument
 from .gdal.library import configured
-from .layer import Layer, has_m, has_z, is_curved, type_codes
+from .layer import Layer, has_m, has_z, is_curved
 from .losses import beyond_dxf, has_code, has_own_ids, note_losses
 from .reading import refuse_undecoded_text
 from .target import Target, hidden_folder

@@ -34,3 +34,12 @@ def runs_of(ordered: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarr
     low, high = ordered.searchsorted(keys), ordered.searchsorted(keys, "right")
     row = np.arange(len(keys)).repeat(high - low)
     return row, low[row] + np.arange(len(row)) - row.searchsorted(row)
+
+
+@inlined
+def root_of(parent: np.ndarray, item: int) -> int:
+    """In a forest of sets, which this flattens on the way."""
+    while parent[item] != item:
+        parent[item] = parent[parent[item]]
+        item = parent[item]
+    return item

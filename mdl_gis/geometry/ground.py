@@ -95,8 +95,15 @@ class Units(NamedTuple):
         if not distance.metres:
             return distance.value * self.per_unit
         if math.isnan(self.metres):
-            raise OptionError("a length with a unit needs a CRS that fits the coordinates: these are not lon/lat")
+            raise OptionError("a value with a unit needs a CRS that fits the coordinates: these are not lon/lat")
         return distance.value / self.metres
+
+    def area_on_ground(self, square_metres: float) -> float:
+        return float(self.on_ground(Distance(math.sqrt(square_metres), True)) ** 2)
+
+    def square_metres(self, y: np.ndarray) -> np.ndarray:
+        """Of one square unit of the coordinates at each Y, or NaN."""
+        return scales(self.ground, y).prod(axis=1) * self.metres**2
 
 
 def refuse_absurd_degrees(options: Options, units: Units, xy: np.ndarray) -> None:

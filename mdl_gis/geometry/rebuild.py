@@ -24,13 +24,6 @@ class Vertices(NamedTuple):
     #: For each row, the point at which a vertex that was put into an edge takes that edge's Z and M.
     anchors: np.ndarray
 
-    def without(self, paths: np.ndarray) -> Vertices:
-        """With no vertex in the flagged paths."""
-        counts = np.diff(self.offsets)
-        stay = ~paths.repeat(counts)
-        offsets = np.append(0, np.where(paths, 0, counts).cumsum())
-        return self._replace(offsets=offsets, origin=self.origin[stay], row=self.row[stay])
-
 
 @inner
 def _interpolate(paths: Paths, path: int, before: int, x: float, y: float, out: np.ndarray, at: int) -> None:

@@ -52,7 +52,27 @@ class Wkb:
         data = self.data[self.offsets[0] : self.offsets[-1]][rows.repeat(sizes)]
         return Wkb(data, np.append(0, sizes[rows].cumsum()))
 
+    def replaced(self, rows: np.ndarray, new: Wkb) -> Wkb:
+        """With `new` in place of these rising rows."""
+        if not len(rows):
+            return self
+        sizes, is_new = np.diff(self.offsets), np.zeros(len(self), bool)
+        sizes[rows], is_new[rows] = np.diff(new.offsets), True
+        data, from_new = np.empty(sizes.sum(), np.uint8), is_new.repeat(sizes)
+        data[from_new], data[~from_new] = new.data, self.take(~is_new).data
+        return Wkb(data, np.append(0, sizes.cumsum()))
+
     def to_list(self, rows: Any = slice(None)) -> list[bytes | None]:
         data = self.data.tobytes()
         spans = zip(self.offsets[:-1][rows].tolist(), self.offsets[1:][rows].tolist())
         return [data[start:stop] or None for start, stop in spans]
+
+
+def type_codes(wkb: Wkb) -> np.ndarray:
+    """Each feature's ISO type, such as 1003 for a polygon with Z: 0 if it is missing, -1 in another dialect."""
+    codes = np.zeros(len(wkb), np.int64)
+    present = np.diff(wkb.offsets) >= 5
+    starts = wkb.offsets[:-1][present]
+    found = wkb.data[starts[:, None] + np.arange(1, 5)].view("<u4").ravel().astype(np.int64)
+    codes[present] = np.where((wkb.data[starts] == 1) & (found < 4000), found, -1)
+    return codes

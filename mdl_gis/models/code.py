@@ -32,6 +32,8 @@ _OF_TOLERANCE = 0.3
 #: A curve's segments stray this many cells from it, and this many sigmas: on a staircase, and among free vertices,
 #: of which far fewer go into each point of the curve.
 _SAGITTA_CELLS, _SAGITTA_SIGMAS = 0.072, (0.035, 0.3)
+#: By default, free vertices move by at most this share of a step, and six times their noise.
+_DRAWN_REACH = 0.03
 #: Variances are counted in this many parts of a square unit.
 _PARTS = 10211.3
 
@@ -73,13 +75,15 @@ def _leftovers(s: Strokes, chords: Runs, out: np.ndarray, start: int, stop: int)
         if chords.last[n] - chords.first[n] > 7:  # The circle takes three samples' worth of the noise with it.
             variance = circle_squares(sums) / max(sums[0] - 3 * unit, sums[0] / 2) - sums[6] / sums[0]
             out[n, _WAVER] = variance / (unit * unit)
+        elif chords.last[n] - chords.first[n] <= 3 and not s.on_lattice[chords.stroke[n]]:
+            out[n, _WAVER] = 0.0  # An edge as it was drawn.
 
 
 def _quantiles(values: np.ndarray, pool: np.ndarray, count: int) -> np.ndarray:
     """For each of `count` pools, or 0 if it has no value."""
     keys = np.sort(pool.astype(np.int64) << 32 | (values * _PARTS).clip(0, 2**31).astype(np.int64))
     starts = keys.searchsorted(np.arange(count + 1, dtype=np.int64) << 32)
-    found = np.append(keys, 0)[starts[:-1] + (np.diff(starts) * _QUANTILE).astype(np.int64)]
+    found = np.append(keys, 0)[starts[:-1] + ((np.diff(starts) - 1).clip(0) * _QUANTILE).astype(np.int64)]
     return np.where(np.diff(starts), found & 0xFFFFFFFF, 0) / _PARTS
 
 
@@ -93,12 +97,15 @@ def estimate(s: Strokes, group: np.ndarray, bound: np.ndarray, amount: np.ndarra
     waver = _quantiles(left[long, _WAVER], pool[chords.stroke[long]], pool.max() + 1)[pool]
     variance, cell = (waver - _CLEAN * s.on_lattice).clip(0) * unit**2, np.where(s.on_lattice, unit, unit / 4)
     sagitta = _SAGITTA_CELLS * cell + np.where(s.on_lattice, *_SAGITTA_SIGMAS) * np.sqrt(variance)
+    sagitta *= np.where(s.between_pixels, 0.5, 1.0)
     if amount is not None:
         dropped = np.maximum(np.bincount(chords.stroke, left[:, _SQUARES]) / length, (_OF_TOLERANCE * amount) ** 2)
-        variance, sagitta = np.maximum(variance, dropped), np.maximum(sagitta, np.sqrt(dropped) / 3)
+        variance, sagitta = np.maximum(variance, dropped), np.maximum(sagitta, 0.6 * np.sqrt(dropped))
     sigma, rounding = np.sqrt(variance), np.bincount(chords.stroke, left[:, _ROUNDING]) / length
     power = np.where(s.on_lattice, _STAIRS_POWER * unit**3, _DRAWN_POWER * unit**3 + 3 * rounding * unit)
     power += variance * (_ALIKE_UNITS * cell + _ALIKE_SIGMAS * sigma)
+    if amount is None:  # A mean would hide a small part of a drawn shape.
+        bound = np.where(s.on_lattice, bound, np.minimum(bound, _DRAWN_REACH * unit + 6 * np.sqrt(variance + rounding)))
     leash = np.minimum(2 * cell + 3 * sigma, 0.97 * bound)
     chord = length / np.bincount(chords.stroke)
     return Noise(sigma, 2 * math.log(2.0) * power, cell, chord, bound, leash, np.minimum(sagitta, bound / 4))

@@ -35,10 +35,12 @@ COLUMNS = _BEND + 1
 
 #: A sample's width is the chosen one times this, over (1 + b squared) to this power. b is its bend, over this much plus
 #: this share of the stroke's mean bend.
-_ON_STRAIGHTS, _BEND_POWER, _SLIGHT_BEND, _OF_MEAN_BEND = 1.7, 0.38, 0.03, 0.85
+_ON_STRAIGHTS, _BEND_POWER, _SLIGHT_BEND, _OF_MEAN_BEND = 1.7, 0.38, 0.04, 0.8
 #: A border is ragged from this mean of its squared bend and the squared share of its length that smoothing takes.
 #: It then gets this share of the width throughout, since narrower bends between wider runs would be thorns.
 _RAGGED, _WHEN_RAGGED = 0.15, 0.55
+#: A contour that does not waver has no steps to hide, and gets this share of the width.
+_BETWEEN_PIXELS = 0.6
 #: The variance of a sample on a pixel edge that crosses the curve, as a share of that on one that runs along it.
 _ON_STEP = 0.15
 #: A sample lies within this many cells and sigmas of the curve, and within this share of a bound.
@@ -76,6 +78,7 @@ def _adapt(s: Strokes, noise: Noise, stroke: int, rows: Rows) -> None:
     for row in range(rows.first, rows.last + 1):
         in_bend = _ON_STRAIGHTS / (1 + (t[row, _BEND] / (_SLIGHT_BEND + _OF_MEAN_BEND * usual)) ** 2) ** _BEND_POWER
         t[row, WIDTH] *= calm * in_bend + (1 - calm) * _WHEN_RAGGED
+        t[row, WIDTH] *= _BETWEEN_PIXELS if s.between_pixels[stroke] and noise.sigma[stroke] == 0.0 else 1.0
 
 
 @inner

@@ -5,6 +5,7 @@ An angle is a complex number: doubled for a line, and doubled again for a pair o
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,8 @@ def directions(stroke: np.ndarray, spreads: np.ndarray, users: Users, old: np.nd
     new = _for_strokes(sums, _total(stroke, np.cbrt(own_size) * own_angle, len(users.path)), users)
     if old is not None:
         before = old.view(complex).ravel()
-        new = np.where(new == 0, before, np.where((new * before.conj()).real < 0, -new, new))
+        turn = (new * before.conj()).real  # Walls that were found for one direction say nothing of a distant one.
+        new = np.where(abs(turn) < math.cos(2 * _WIDE[-1]), before, np.sign(turn) * new)
     return new.view(float).reshape(-1, 2)
 
 

@@ -51,6 +51,8 @@ class Drawing(NamedTuple):
     #: The models' vertices, as rows of X, Y and a position on the source.
     vertices: np.ndarray
     winners: Winners | None
+    #: For each arc, how far its models may move it on the ground, or 0 if it has none.
+    reach: np.ndarray
 
     def merged(self, fitted: Solution, fixed: np.ndarray) -> Solution:
         """The models' vertices, among the `fixed` ones and those of the `fitted` chords that no model replaces."""
@@ -101,7 +103,7 @@ def draw(name: str, e: Evidence, workers: Workers) -> Drawing:
     links = link(arcs, e.lines, fixed, held, np.isinf(e.most), workers)
     if not len(links.closed):
         nowhere = np.zeros(len(chords.xy), bool)
-        return Drawing(chords, nowhere, nowhere, np.empty((0, 3)), None)
+        return Drawing(chords, nowhere, nowhere, np.empty((0, 3)), None, np.zeros(len(arcs.path)))
     s = sample(
         Given(e.lines, e.pixels, kept, held, 0.0 if e.amount is None else 1 / _SAMPLES_PER_CHORD), links, workers
     )
@@ -129,9 +131,12 @@ def draw(name: str, e: Evidence, workers: Workers) -> Drawing:
     rings = drawn[s.closed[drawn] & ~held[s.ends[drawn, 0]]]
     xy[ends[rings]] = on_map(s, rings, canvas.ends[rings, 0])[:, None]
 
-    stroke = owners(links.offsets)
+    stroke, reach = owners(links.offsets), np.zeros(len(arcs.path))
+    np.maximum.at(reach, arc, np.where(model == CHORDS, 0.0, noise.bound)[stroke])
     redrawn, finely = (
         _flags_between(vertices[flags[stroke]], len(xy))
         for flags in (model != CHORDS, winners.curved & s.on_lattice & ~s.thinned)
     )
-    return Drawing(chords._replace(xy=xy), redrawn, finely, canvas.drawn(s, drawn), winners if len(drawn) else None)
+    return Drawing(
+        chords._replace(xy=xy), redrawn, finely, canvas.drawn(s, drawn), winners if len(drawn) else None, reach
+    )

@@ -40,13 +40,15 @@ from .strokes import (
 #: A free edge is cut into at most this many steps, and a leg of a staircase into 16 times as many.
 _MOST_PARTS = 64
 #: The cosine of the sharpest turn at which free vertices may be samples of a curve: 40 degrees, so no octagon is.
-_GENTLE = 0.766
+GENTLE = 0.766
 #: A polygon lies off its curve by its edge times its turn over this, as a root mean square.
 _SAGITTA = 27.0
 #: The variance that a staircase of short legs has, in square pixels. A leg of k adds (k - 2) / 12 k.
 _SHORT_LEGS = 0.01
 #: After this many legs of one pixel, a staircase runs so nearly along a diagonal that its errors repeat there too.
 _DIAGONAL = 8
+#: Edges that miss whole pixels by this much on average are a contour, and no staircase.
+_MISFIT = 0.123
 #: A step counts as at least this many units, or the spline's equations would lose their digits.
 _SHORTEST_STEP = 0.2
 
@@ -78,7 +80,7 @@ def _measure(given: Given, links: Links, s: Strokes, start: int, stop: int) -> N
     """Give each stroke its plane, and put the most samples that it can have in place of its last one."""
     xy, pixels = given.lines.xy, given.pixels
     for stroke in range(start, stop):
-        length = logs = stairs = count = 0.0
+        length = logs = stairs = count = misfit = 0.0
         edges, stair_edges, lowest = 0, 0, math.inf
         for n in range(links.offsets[stroke], links.offsets[stroke + 1]):
             for edge in range(min(links.spans[n, 0], links.spans[n, 1]), max(links.spans[n, 0], links.spans[n, 1])):
@@ -86,12 +88,14 @@ def _measure(given: Given, links: Links, s: Strokes, start: int, stop: int) -> N
                 length, edges, lowest = length + step, edges + 1, min(lowest, abs(xy[edge, 1]))
                 if len(pixels) and pixels[edge] > 0.0:
                     stairs, count, stair_edges = stairs + step, count + pixels[edge], stair_edges + 1
+                    misfit += abs((pixels[edge] + 0.5) % 1.0 - 0.5)
                 else:
                     logs += lb(step)
         on_lattice, first = 2 * stair_edges >= edges, s.ends[stroke, 0]
         unit = (
             stairs / count if on_lattice else max(2.0 ** (logs / (edges - stair_edges)), length / edges / _MOST_PARTS)
         )
+        s.between_pixels[stroke] = on_lattice and misfit > _MISFIT * stair_edges
         # Of all the stroke's latitudes, that with the longest degrees keeps it within a bound everywhere.
         s.plane[stroke, KX], s.plane[stroke, KY] = scale_at(given.lines.ground, lowest)
         s.plane[stroke, X0], s.plane[stroke, Y0], s.plane[stroke, UNIT] = xy[first, 0], xy[first, 1], unit
@@ -107,7 +111,7 @@ def _measure(given: Given, links: Links, s: Strokes, start: int, stop: int) -> N
 def _bulge(lines: Lines, slot: int) -> float:
     """The turn at a vertex times its shorter edge, or -1 if it is too sharp for a sample of a curve."""
     (ax, ay, a), (bx, by, b) = step_to(lines, slot - 1, slot), step_to(lines, slot, slot + 1)
-    return abs(ax * by - ay * bx) / max(a, b) if ax * bx + ay * by > _GENTLE * a * b else -1.0
+    return abs(ax * by - ay * bx) / max(a, b) if ax * bx + ay * by > GENTLE * a * b else -1.0
 
 
 @inlined
@@ -225,8 +229,8 @@ def _sample(given: Given, links: Links, s: Strokes, start: int, stop: int) -> No
 def sample(given: Given, links: Links, workers: Workers) -> Strokes:
     (offsets, spans, closed), count = links, len(links.closed)
     rows, ends = np.empty((count, 2), np.int64), np.c_[spans[offsets[:-1], 0], spans[offsets[1:] - 1, 1]]
-    (on_lattice, thinned), plane = np.zeros((2, count), bool), np.zeros((count, AREA + 1))
-    strokes = Strokes(rows, ends, closed, on_lattice, thinned, plane, np.empty((0, 0)), np.empty(0, np.int8))
+    (on_lattice, between, thinned), plane = np.zeros((3, count), bool), np.zeros((count, AREA + 1))
+    strokes = Strokes(rows, ends, closed, on_lattice, between, thinned, plane, np.empty((0, 0)), np.empty(0, np.int8))
     workers.run(_measure, np.append(0, links.edges.cumsum())[offsets], given, links, strokes)
     starts = np.append(0, rows[:, 1].cumsum())
     rows[:, 0] = starts[:-1]

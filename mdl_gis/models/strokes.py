@@ -33,8 +33,9 @@ class Strokes(NamedTuple):
     rows: np.ndarray
     ends: np.ndarray
     closed: np.ndarray
-    #: Whether it is a staircase, and whether an amount let most of its samples go.
+    #: Whether it was traced on pixels, whether between them, and whether an amount let most of its samples go.
     on_lattice: np.ndarray
+    between_pixels: np.ndarray
     thinned: np.ndarray
     plane: np.ndarray
     samples: np.ndarray

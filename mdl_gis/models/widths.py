@@ -12,7 +12,8 @@ from . import spline
 from .code import CURVE, END_BITS, LINE, LINE_BITS, NUMBER_BITS, RING_BITS, Noise, noise_bits
 from .junctions import NORMAL_X, NORMAL_Y, SHIFT, SURE
 from .moments import line_squares, sums_between
-from .spline import AGAIN_X, AT_X, OFF_X, OFF_Y, STEP, WIDTH, Rows, bend, beside, load, normal, residuals
+from .sampling import GENTLE
+from .spline import AGAIN_X, AT_X, AT_Y, OFF_X, OFF_Y, STEP, WIDTH, Rows, bend, beside, load, normal, residuals
 from .strokes import LENGTH, PINNED, ROUNDING, UNIT, VERTEX, Strokes
 
 #: More columns: the bits that a corner here would save. In a piece's first row: its least cost so far, the width that
@@ -31,9 +32,9 @@ _NARROWEST, _WIDEST, _RING_WIDTHS = 0.7, 100.0, 10.0
 _NUMBER_COST = 2.3
 #: A corner is looked for at a width at which a right angle would save five times the bits that it must, up to this
 #: many units. It turns by at least this angle, and the residual asks for this share of the curve's own turn.
-_CANDIDATE_BITS, _PROBE, _WIDEST_PROBE, _LEAST_TURN, _SHARPNESS = 10.0, 6.0, 3.5, 0.3, 0.93
+_CANDIDATE_BITS, _PROBE, _WIDEST_PROBE, _LEAST_TURN, _SHARPNESS = 10.0, 6.0, 3.5, 0.3, 0.82
 #: What each corner must then save, with all widths chosen anew.
-_CORNER_BITS = 8.0
+_CORNER_BITS = 6.0
 #: A shorter piece, in units plus two sigmas, is no evidence of a surveyed line, unless it was drawn without noise.
 #: A fixed end tilts a line, so that needs more.
 _SHORTEST_STRAIGHT, _SHORTEST_TILTED = 35.0, 60.0
@@ -136,6 +137,19 @@ def _add_corners(s: Strokes, per_bit: float, on_lattice: bool, rows: Rows, width
 
 
 @inner
+def _add_drawn_corners(rows: Rows) -> int:
+    """Where there is no noise, every sharp turn is meant."""
+    t, found = rows.table, 0
+    for row in range(rows.first, rows.last + 1):
+        before, after = beside(rows, row)
+        ax, ay = t[row, AT_X] - t[before, AT_X], t[row, AT_Y] - t[before, AT_Y]
+        bx, by = t[after, AT_X] - t[row, AT_X], t[after, AT_Y] - t[row, AT_Y]
+        if ax * bx + ay * by < GENTLE * math.sqrt((ax * ax + ay * ay) * (bx * bx + by * by)):
+            t[row, WIDTH], found = 0.0, found + (row < rows.last)
+    return found
+
+
+@inner
 def _corners_and_widths(s: Strokes, noise: Noise, stroke: int, rows: Rows) -> int:
     t, unit, per_bit, narrowest = (
         rows.table,
@@ -145,7 +159,10 @@ def _corners_and_widths(s: Strokes, noise: Noise, stroke: int, rows: Rows) -> in
     )
     widest = min(_WIDEST * unit, s.plane[stroke, LENGTH] / _RING_WIDTHS if rows.closed else math.inf)
     usual = min(max(_OF_CHORD * noise.chord[stroke], narrowest / _NARROWEST), widest)
+    drawn = 0 if s.on_lattice[stroke] or noise.sigma[stroke] > 0.0 else _add_drawn_corners(rows)
     plain = _choose_widths(s, per_bit, rows, usual, narrowest, widest)
+    if drawn:
+        return drawn
     usual, left = t[rows.first, _BEST], t[rows.first, _NOISE]
     probe = min(max(1.2 * usual, min(_PROBE * per_bit ** (1 / 3), _WIDEST_PROBE * unit)), widest)
     corners = _add_corners(s, per_bit, s.on_lattice[stroke], rows, probe)

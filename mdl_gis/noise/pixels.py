@@ -314,6 +314,16 @@ def largest_pixels(arcs: Arcs, pixels: np.ndarray, ground: Ground, workers: Work
     return sizes
 
 
+def pixel_area(arcs: Arcs, pixels: np.ndarray, known: Lattice | None) -> float:
+    """In the map's units: of the `known` lattice, or else the usual pixel's width times its height."""
+    if known is not None:
+        return abs(known[0] * known[3] - known[1] * known[2])
+    edges = np.flatnonzero((pixels > 0) & ~arcs.last)
+    steps = abs(arcs.xy[edges + 1] - arcs.xy[edges])
+    sizes, level = np.hypot(*steps.T) / pixels[edges], steps[:, 0] > steps[:, 1]
+    return math.prod(float(np.median(sizes[way] if way.any() else sizes)) for way in (level, ~level))
+
+
 def _commonest(found: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The best few different lattices of each of `count` groups, and the row at which each group starts."""
     u, v = found[:, 0] + 1j * found[:, 1], found[:, 2] + 1j * found[:, 3]

@@ -1,24 +1,21 @@
-"""What is particular to classified rasters, whichever library polygonized them."""
+"""A raster's grid and its classes: which rasters are taken, and what became of each class's area."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..errors import MdlError
+from ..figures.summary import areas_text
 from ..geometry.wkb import Wkb
-from ..options import Options
 
 if TYPE_CHECKING:
-    from ..engine.outcome import Outcome
     from ..engine.source import Hints
 
 #: Two Sentinel-2 tiles. The raster and all its polygons are held in memory.
 MAX_PIXELS = 250_000_000
-#: A pixel corner is an artefact of the grid, so nothing is gained by staying on one.
-DEFAULTS = {"fit": True, "fix_ring_starts": False, "fix_nodes": False, "model": "auto"}
 #: Up to this many values are always taken as classes.
 FEW_CLASSES = 64
 #: A patch of fewer pixels than this has no shape to simplify.
@@ -44,10 +41,16 @@ class Grid(NamedTuple):
         corners = (0, 0), (columns, 0), (columns, rows), (0, rows)
         return cls((ux, uy, vx, vy), shapely.Polygon([(x + i * ux + j * vx, y + i * uy + j * vy) for i, j in corners]))
 
-    def hints(self) -> Hints:
+    @property
+    def pixel_area(self) -> float:
+        ux, uy, vx, vy = self.pixel or (1, 0, 0, 1)
+        return abs(ux * vy - uy * vx)
+
+    def hints(self, stairs: bool) -> Hints:
+        """For polygons along the edges of its pixels, which are sieved already, or else for contours."""
         from ..engine.source import Hints
 
-        return Hints(pixel=self.pixel, fence=self._left_by, on_frame=self._on_frame)
+        return Hints(pixel=self.pixel if stairs else None, fence=self._left_by, on_frame=self._on_frame, sieved=stairs)
 
     def _on_frame(self, xy: np.ndarray) -> np.ndarray:
         import shapely
@@ -75,12 +78,17 @@ class ClassArea(NamedTuple):
     #: Pixels that the sieve gave to the class, or took from it if negative.
     sieved: int
     area: float
+    #: Of one pixel, if the raster has a CRS.
+    square_metres: float | None = None
 
     def __str__(self) -> str:
         before = self.pixels + self.sieved
         sieve = f", sieve {self.sieved:+,} px ({self.sieved / self.pixels:+.2%})" if self.sieved else ""
         change = f", simplifying {self.area / before - 1:+.2%}" if before else ""
-        return f"class {self.value}: {self.pixels:,} px{sieve}{change}, area {self.area:,.1f} px"
+        ground = ""
+        if self.square_metres:
+            ground = f" ({areas_text(self.pixels * self.square_metres, self.area * self.square_metres)})"
+        return f"class {self.value}: {self.pixels:,} px{sieve}{change}, area {self.area:,.1f} px{ground}"
 
 
 def refuse_oversized(width: int, height: int) -> None:
@@ -100,15 +108,14 @@ def count_classes(band: np.ndarray, valid: np.ndarray) -> dict[float, int]:
         if 2 * changes > np.count_nonzero(pairs) or (values % 1).any():
             raise MdlError(
                 f"the raster is continuous, not classified: it has {len(values):,} different values. "
-                "Classify it first, or trace its contours and simplify those"
+                "Classify it first, or give a threshold"
             )
     return dict(zip(values.tolist(), counts.tolist()))
 
 
-def ranked(band: np.ndarray, counts: Mapping[float, int]) -> tuple[np.ndarray, np.ndarray]:
-    """The classes in order, and each pixel's rank among them. GDAL traces 32-bit integers, and ranks fit those."""
-    values = np.array(sorted(counts), band.dtype)
-    return values, np.searchsorted(values, band).astype(np.uint8 if len(values) < 256 else np.int32)
+def packed(bands: np.ndarray) -> np.ndarray:
+    """Red, green and blue as one number, 0xRRGGBB."""
+    return bands[0].astype(np.int32) << 16 | bands[1].astype(np.int32) << 8 | bands[2]
 
 
 def unpinched(polygons: np.ndarray) -> np.ndarray:
@@ -121,45 +128,13 @@ def unpinched(polygons: np.ndarray) -> np.ndarray:
     return polygons
 
 
-def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The defaults for polygonized classes. Without a fit, or with the published split, the model is lines."""
-    lines_only = given.get("fit") in (False,) or given.get("method") == "split"
-    return {**DEFAULTS, "model": "line"} if lines_only else DEFAULTS
-
-
-def simplify_classes(wkb: Wkb, grid: Grid, given: Mapping[str, Any], columns: Any = ()) -> Outcome:
-    """Simplify a polygonizer's untouched output on the raster's own grid."""
-    from ..engine.pipeline import simplify_wkb
-
-    given = {name: value for name, value in given.items() if value is not None}
-    return simplify_wkb(wkb, Options.parse({**defaults_for(given), **given}, columns), grid.hints())
-
-
 def pixel_areas(wkb: Wkb, grid: Grid) -> np.ndarray:
     """Each polygon's area in pixels."""
     import shapely
 
     from ..geometry.shapes import from_wkb
 
-    ux, uy, vx, vy = grid.pixel or (1, 0, 0, 1)
-    return shapely.area(from_wkb(wkb)) / abs(ux * vy - uy * vx)
-
-
-def class_areas(
-    counts: Mapping[float, int], values: np.ndarray, before: np.ndarray, after: np.ndarray
-) -> list[ClassArea]:
-    """Each class's area against its pixel count.
-
-    `counts` is from `count_classes`, before any sieve. `values` is each polygon's class, and `before` and `after`
-    are the `pixel_areas` of the polygons as traced and as simplified.
-    """
-    classes = sorted(counts)
-    which = np.searchsorted(np.array(classes), values)
-    traced, simplified = (np.bincount(which, areas, len(classes)).tolist() for areas in (before, after))
-    return [
-        ClassArea(value, counts[value], round(pixels) - counts[value], area)
-        for value, pixels, area in zip(classes, traced, simplified)
-    ]
+    return shapely.area(from_wkb(wkb)) / grid.pixel_area
 
 
 def sieve_hint(before: np.ndarray) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..geometry.shapes import from_wkb
@@ -14,9 +15,11 @@ def vectorize(
     *,
     band: int | None = None,
     transform: Any = None,
+    bounds: Sequence[float] | None = None,
     nodata: float | None = None,
     sieve: int | None = None,
     connectivity: int = 4,
+    threshold: float | Sequence[float] | None = None,
     **options: Any,
 ) -> Any:
     """Turn a classified raster into polygons that are simplified on its own grid.
@@ -24,25 +27,30 @@ def vectorize(
     Parameters
     ----------
     raster
-        A path, an open rasterio dataset, or a 2-D array, which may be masked.
+        A path, an open rasterio dataset, an xarray object, or an array, which may be masked. In a picture, each colour
+        is a class.
     band
         Which band, from 1. Needed only if there are several.
     transform
         An array's affine transform, in rasterio's order. Without it, coordinates are columns and rows.
+    bounds
+        Read only the pixels that reach into this box: the least X and Y, and the greatest.
     nodata
         A value to leave out, besides NaN and what the raster itself masks.
     sieve
-        Merge patches of fewer pixels than this into their largest neighbour.
+        `min_area` in pixels.
     connectivity
         4, or 8 to make one feature of pixels that touch at a corner.
+    threshold
+        Trace a continuous raster between its pixels: where it reaches this value, or from each of several to the next.
     **options
-        As for `mdl_gis.simplify`, but `model` is "auto", and `fix_nodes` and `fix_ring_starts` are False unless given.
+        As for `mdl_gis.generalize`, but `fix_nodes` is False unless given.
 
     Returns
     -------
     GeoDataFrame
-        One row for each patch, with its class in `value`. `attrs["classes"]` has each class's area against its
-        pixel count.
+        One row for each patch, with its class in `value`, and `color` and `label` if the raster has them.
+        `attrs["classes"]` has each class's area against its pixel count.
 
     Examples
     --------
@@ -53,12 +61,21 @@ def vectorize(
     """
     import geopandas
 
-    traced = trace(raster, band=band, transform=transform, nodata=nodata, sieve=sieve, connectivity=connectivity)
-    if options.get("crs") is None:
-        options["crs"] = traced.crs
-    columns = {VALUE: traced.values}
-    outcome = classes.simplify_classes(traced.wkb, traced.grid, options, columns)
-    frame = geopandas.GeoDataFrame(columns, geometry=from_wkb(outcome.wkb), crs=options["crs"])
+    traced = trace(
+        raster,
+        options,
+        band=band,
+        transform=transform,
+        bounds=bounds,
+        nodata=nodata,
+        sieve=sieve,
+        connectivity=connectivity,
+        threshold=threshold,
+    )
+    outcome = traced.simplified({VALUE: traced.values})
+    values = traced.values[outcome.rows]
+    columns = {VALUE: values, **traced.legend.columns(values)}
+    frame = geopandas.GeoDataFrame(columns, geometry=from_wkb(outcome.wkb), crs=traced.given["crs"])
     before, after = (classes.pixel_areas(wkb, traced.grid) for wkb in (traced.wkb, outcome.wkb))
-    frame.attrs["classes"] = [row._asdict() for row in classes.class_areas(traced.counts, traced.values, before, after)]
+    frame.attrs["classes"] = [row._asdict() for row in traced.class_areas(before, after, outcome.rows)]
     return frame

@@ -79,10 +79,11 @@ def on_frame(
     it lies on the extent, it is long, it passes from one polygon to the next. The last two also find a rotated frame.
     A run that leads on to a step of one pixel at both ends is not long: it is the flat top of a curve.
     """
-    length, z = pixels.take(np.minimum(start, end)), arcs.xy.view(complex).ravel()
-    chosen = length > 0
-    if known is not None:
-        chosen &= known((arcs.xy.take(start, axis=0) + arcs.xy.take(end, axis=0)) / 2)
+    length, z = (
+        pixels.take(np.minimum(start, end)) if len(pixels) else np.zeros(len(start)),
+        arcs.xy.view(complex).ravel(),
+    )
+    chosen = length > 0 if known is None else known((arcs.xy.take(start, axis=0) + arcs.xy.take(end, axis=0)) / 2)
     start, end, length = start[chosen], end[chosen], length[chosen]
     if not len(start):
         return start

@@ -221,14 +221,7 @@ def _edited(network: Network, edits: _Edits, places: int) -> Routes:
     # Of two neighbours that have merged the second goes, unless it ends the ring.
     second = np.flatnonzero((place[1:] == place[:-1]) & (routes.place[1:] != routes.place[:-1]) & ~starts[1:-1]) + 1
     place[second - (starts[second + 1] & (place[second] >= 0))] = -1
-    return _only(routes._replace(place=place), place >= 0)
-
-
-def _only(routes: Routes, vertices: np.ndarray) -> Routes:
-    if vertices.all():
-        return routes
-    stay = np.flatnonzero(vertices)
-    return Routes(stay.searchsorted(routes.offsets), routes.place.take(stay), routes.origin.take(stay))
+    return routes._replace(place=place).only(place >= 0)
 
 
 def _without_spikes(routes: Routes, news: np.ndarray) -> Routes:
@@ -237,8 +230,10 @@ def _without_spikes(routes: Routes, news: np.ndarray) -> Routes:
     base = np.flatnonzero((place[:-2] == place[2:]) & news.take(place[2:]))
     ring_ends = routes.offsets[owners_of(routes.offsets, base) + 1]
     base, stays = base[(base + 2 < ring_ends) & ~np.isin(base - 1, base)], np.ones(len(place), bool)
+    ring = owners_of(routes.offsets, base)
+    base = base[np.diff(routes.offsets)[ring] - 2 * np.bincount(ring)[ring] > 3]  # Or no ring would be left.
     stays[base] = stays[base + 1] = False
-    return _only(routes, stays)
+    return routes.only(stays)
 
 
 def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> tuple[Routes, np.ndarray]:
@@ -257,7 +252,7 @@ def _without_shared_ears(paths: Paths, routes: Routes, areas: np.ndarray) -> tup
     stays = np.ones(len(routes.place), bool)
     goes = (routes.origin[tip] < 0) & (routes.place[tip] != routes.place[owner])
     stays[tip[goes]] = False
-    return _only(routes, stays), triangle[order][goes]
+    return routes.only(stays), triangle[order][goes]
 
 
 def _clashes(rings: Rings) -> np.ndarray:
@@ -275,6 +270,7 @@ def _spoilt(
     rings, spoilt = Rings(paths, paths.xy, routes, features, workers), np.zeros(len(paths.xy), bool)
     arcs, ring = rings.arcs, owners(rings.arcs.offsets)
     spoilt[np.setdiff1d(_clashes(rings), faulty) & 0xFFFFFFFF] = True
+    spoilt[routes.place[routes.offsets[:-1][(np.diff(routes.offsets) == 1) & (areas != 0)]]] = True
     old, new = areas[rings.path], ring_areas(paths.xy, routes, workers)[rings.path]
     spoilt[arcs.place[((new * old < old * old / _AREA_FACTOR) | (new * old > old * old * _AREA_FACTOR))[ring]]] = True
     # A ring inside a sliver was passed over by the nearest edge that is new.
@@ -354,7 +350,7 @@ def trim(paths: Paths, network: Network, facing: Facing, rules: Rules, workers: 
     while len(tips):
         stays, news = np.ones(len(routes.place), bool), np.zeros(len(paths.xy), bool)
         stays[tips], news[routes.place[np.r_[tips - 1, tips, tips + 1]]] = False, True
-        trimmed = _without_spikes(_only(routes, stays), news)
+        trimmed = _without_spikes(routes.only(stays), news)
         spoilt = _spoilt(paths, trimmed, news, areas, np.empty(0, np.int64), workers)
         refused = spoilt[routes.place[tips - 1]] | spoilt[routes.place[tips + 1]]
         if not refused.any():

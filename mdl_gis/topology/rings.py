@@ -26,6 +26,8 @@ AREA_SHARE = 0.2003
 NEARLY_BEST = 0.73
 #: A ring's new vertex also changes its neighbour's area, so it takes a few rounds.
 _ROUNDS = 8
+#: A ring may fall this share under the least area, or one that is just that large could not change at all.
+_UNDER_LEAST = 0.0103
 LEFT, RIGHT = 1, 2
 
 
@@ -76,6 +78,8 @@ class _Round(NamedTuple):
     restore: np.ndarray
     #: Working space: `keep` along the routes.
     kept: np.ndarray
+    #: For each path, twice the area that it may gain or lose.
+    room: np.ndarray
 
 
 @kernel
@@ -83,17 +87,15 @@ def _hold_areas(paths: Paths, routes: Routes, slot: np.ndarray, state: _Round, s
     xy, place, kept, mended = paths.xy, routes.place, state.kept, 0
     for path in range(start, stop):
         first, last, news = routes.offsets[path], routes.offsets[path + 1] - 1, False
-        for i in range(first, last if paths.kind[path] >= SHELL else first):
+        for i in range(first, last if paths.kind[path] >= SHELL and state.room[path] < np.inf else first):
             news |= state.news[slot[i]]
         if not news:
             continue
-        loss = area = _area(xy, place, first, last)
-        before = first
+        loss, before, room = _area(xy, place, first, last), first, state.room[path]
         for i in range(first + 1, last + 1):
             kept[i] = state.keep[slot[i]]
             loss -= kept[i] * _triangle(xy, place[first], place[before], place[i])
             before = i if kept[i] else before
-        room = AREA_SHARE * abs(area)
         if abs(loss) > room > 0.0:
             most = np.inf
             while abs(loss) > room and most > 0.0:
@@ -106,12 +108,17 @@ def _hold_areas(paths: Paths, routes: Routes, slot: np.ndarray, state: _Round, s
     return mended
 
 
-def hold_areas(paths: Paths, network: Network, keep: np.ndarray, workers: Workers) -> np.ndarray:
-    """Restore vertices in `keep` until each ring has its area within bounds. Returns which."""
+def room_above(areas: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """The area that each ring may lose before it is under the least. Infinity for one that already is."""
+    return np.where(abs(areas) >= least * (1 - TIE), abs(areas) - least * (1 - _UNDER_LEAST), np.inf)
+
+
+def hold_areas(paths: Paths, network: Network, room: np.ndarray, keep: np.ndarray, workers: Workers) -> np.ndarray:
+    """Restore vertices in `keep` until no ring's area changes by more than its `room`. Returns which."""
     routes, slot, before, news = network.routes, network.uses.slot, keep.copy(), ~keep
     kept = np.empty(len(slot), bool)
     for _ in range(_ROUNDS):
-        state = _Round(keep, news, np.zeros(len(keep), bool), kept)
+        state = _Round(keep, news, np.zeros(len(keep), bool), kept, 2 * room)
         if not sum(workers.run(_hold_areas, routes.offsets, paths, routes, slot, state)):
             break
         news = state.restore

@@ -21,6 +21,13 @@ class Routes(NamedTuple):
     #: The source vertex, or `~i` for a vertex put into the edge that leaves source vertex `i`.
     origin: np.ndarray
 
+    def only(self, vertices: np.ndarray) -> Routes:
+        """With just the flagged vertices."""
+        if vertices.all():
+            return self
+        stay = np.flatnonzero(vertices)
+        return Routes(stay.searchsorted(self.offsets), self.place.take(stay), self.origin.take(stay))
+
 
 def hash_table(entries: int) -> np.ndarray:
     """Zeros for open addressing, at most two thirds full."""

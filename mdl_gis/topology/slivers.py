@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import owners_of, runs_of
+from ..geometry.arrays import owners_of, root_of, runs_of
 from ..geometry.ground import TIE, Ground, distances
 from ..geometry.paths import SHELL, Paths
 from ..runtime.compiler import inlined, kernel
@@ -25,14 +25,6 @@ HAIR = 0.0503
 _WEAVING, _MOST_NOISE = 3, 5 * HAIR
 #: A length within this many pixels of a whole number is whole.
 _WHOLE = 1e-4
-
-
-@inlined
-def _root(parent: np.ndarray, item: int) -> int:
-    while parent[item] != item:
-        parent[item] = parent[parent[item]]
-        item = parent[item]
-    return item
 
 
 @kernel
@@ -111,7 +103,7 @@ def _link_shores(arcs: Arcs, loose_ends: np.ndarray, s: _Shores) -> None:
         if s.ends[place] != 2:
             s.far[end] &= not s.meets[place]
         elif end != other:
-            s.parent[_root(s.parent, s.piece[end])] = _root(s.parent, s.piece[other])
+            s.parent[root_of(s.parent, s.piece[end])] = root_of(s.parent, s.piece[other])
             if s.meets[place] and _is_tip(arcs, end, other):
                 s.far[end] = s.far[other] = False
 
@@ -119,7 +111,7 @@ def _link_shores(arcs: Arcs, loose_ends: np.ndarray, s: _Shores) -> None:
 @kernel
 def _judge_shores(arcs: Arcs, crossed: np.ndarray, s: _Shores, closed: np.ndarray, wide: np.ndarray) -> None:
     for piece in range(len(s.parent)):
-        s.parent[piece] = _root(s.parent, piece)
+        s.parent[piece] = root_of(s.parent, piece)
     for slot in range(len(s.piece)):
         shore = s.parent[s.piece[slot]]
         closed[shore] |= s.meets[arcs.place[slot]] or crossed[slot] or (slot > 0 and crossed[slot - 1])

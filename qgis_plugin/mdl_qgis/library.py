@@ -13,7 +13,7 @@ from .i18n import tr
 
 FOLDER = str(Path(__file__).with_name("bundled"))
 #: The major version from which each package will do.
-OLDEST = {"shapely": 2, "pyproj": 3}
+OLDEST = {"shapely": 2, "pyproj": 3, "contourpy": 1}
 
 
 def attach() -> None:

@@ -24,7 +24,9 @@ from .i18n import tr
 #: The layer and the dialog supply these.
 SUPPLIED = ("crs", "progress")
 #: These stand outside the dialog's Advanced section.
-BASIC = ("keep", "tolerance", "map_scale", "max_deviation", "model", "fit", "barriers", "mask")
+BASIC = ("keep", "tolerance", "map_scale", "max_deviation", "min_area", "classes", "model", "fit", "barriers", "mask")
+#: These merge or drop features.
+OF_ROWS = ("classes", "keep_features")
 LAYER_TYPES = {
     "barriers": QgsProcessing.SourceType.TypeVectorAnyGeometry,
     "mask": QgsProcessing.SourceType.TypeVectorPolygon,
@@ -39,6 +41,10 @@ def _label(spec: Spec) -> str:
         "max_deviation": tr("Max deviation, such as 2m"),
         "max_vertices": tr("Max vertices for each feature"),
         "snap": tr("Join borders within, such as 1m"),
+        "min_area": tr("Remove parts and holes under, such as 5ha"),
+        "min_width": tr("Cut off inlets and spurs narrower than, such as 20m"),
+        "classes": tr("Merge small patches by the classes in"),
+        "keep_features": tr("Keep each feature's largest part"),
         "model": tr("Shapes: line, square (buildings), arc, smooth (nature) or auto"),
         "fit": tr("Fit the vertices that stay, keeping areas"),
         "barriers": tr("Barriers that must stay on their side"),
@@ -67,7 +73,7 @@ def _parameter(spec: Spec, default: Any) -> QgsProcessingParameterDefinition:
     name, label = spec.name.upper(), _label(spec)
     if spec.name in LAYER_TYPES:
         parameter = QgsProcessingParameterFeatureSource(name, label, [LAYER_TYPES[spec.name]], optional=True)
-    elif spec.name == "by":
+    elif spec.name in ("by", "classes"):
         parameter = QgsProcessingParameterField(name, label, parentLayerParameterName="INPUT", optional=True)
     elif spec.choices:
         parameter = QgsProcessingParameterEnum(name, label, spec.choices, defaultValue=default, usesStaticStrings=True)
@@ -98,9 +104,8 @@ def option_values(
             given[spec.name] = algorithm.parameterAsBoolean(parameters, name, context)
         elif text := algorithm.parameterAsString(parameters, name, context).strip():
             given[spec.name] = text
-    # A dialog has no "not given". Where it shows a default that the other choice overrules, that is left out.
-    for name, overruled in ("fit", given.get("model", "line") != "line"), ("model", True):
-        definition = algorithm.parameterDefinition(name.upper())
-        if overruled and name in given and given[name] == definition.defaultValue():
+    # A dialog has no "not given", so a default is left out. Another choice may then overrule it.
+    for name in given.keys() & {"fit", "model"}:
+        if given[name] == algorithm.parameterDefinition(name.upper()).defaultValue():
             del given[name]
     return given

@@ -11,6 +11,7 @@ from qgis.PyQt.QtGui import QIcon
 from mdl_gis import __version__
 
 from .algorithms.explain import Explain
+from .algorithms.generalize import Generalize
 from .algorithms.install import InstallAccelerator
 from .algorithms.simplify import Simplify
 from .algorithms.simplify_layers import SimplifyLayers
@@ -38,5 +39,5 @@ class Provider(QgsProcessingProvider):
         return QIcon(self.svgIconPath())
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (Simplify, SimplifyLayers, Explain, Vectorize, InstallAccelerator):
+        for algorithm in (Simplify, SimplifyLayers, Generalize, Explain, Vectorize, InstallAccelerator):
             self.addAlgorithm(algorithm())

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from osgeo import gdal, gdal_array, ogr
-from qgis.core import QgsRasterLayer
+from qgis.core import Qgis, QgsRasterLayer
 
 from mdl_gis import Cancelled, MdlError
 from mdl_gis.geometry.wkb import Wkb
-from mdl_gis.raster.classes import unpinched
+from mdl_gis.raster.classes import packed, unpinched
+from mdl_gis.raster.legend import Legend, labels_in
+from mdl_gis.raster.polygons import Image
 
 from .i18n import tr
 from .worker import Progress
@@ -28,21 +31,37 @@ class Band:
     number: int
     use_file_nodata: bool
     nodata_ranges: list[tuple[float, float]]
+    #: Whether the band is the red of a picture.
+    in_colours: bool
 
     @classmethod
     def of(cls, layer: QgsRasterLayer, number: int) -> Band:
         provider = layer.dataProvider()
         ranges = [(span.min(), span.max()) for span in provider.userNoDataValues(number)]
         ignored = provider.sourceHasNoDataValue(number) and not provider.useSourceNoDataValue(number)
-        return cls(layer.source(), number, not ignored, ranges)
+        kinds, kind = (
+            [provider.colorInterpretation(band) for band in range(1, layer.bandCount() + 1)],
+            Qgis.RasterColorInterpretation,
+        )
+        return cls(
+            layer.source(),
+            number,
+            not ignored,
+            ranges,
+            number == 1 and kinds[:3] == [kind.RedBand, kind.GreenBand, kind.BlueBand],
+        )
 
-    def read(self) -> tuple[np.ndarray, np.ndarray, tuple[float, ...]]:
-        """The pixels, which of them hold data, and the geotransform."""
+    def read(self) -> Image:
+        """A picture that the layer shows in its own colours is read as those."""
         try:
             dataset = _checked(gdal.Open(self.source))
             band = _checked(dataset.GetRasterBand(self.number))
             pixels = _checked(band.ReadAsArray())
-            valid = np.isfinite(pixels)
+            valid, legend = np.isfinite(pixels), None
+            if self.in_colours and pixels.dtype == np.uint8:
+                pixels = packed(_checked(dataset.ReadAsArray()))
+            else:
+                legend = _legend(dataset, self.number)
             if self.use_file_nodata:
                 valid &= _checked(band.GetMaskBand().ReadAsArray()) > 0
         except RuntimeError as error:
@@ -50,7 +69,17 @@ class Band:
         for low, high in self.nodata_ranges:
             # Either end may be NaN, for an open range.
             valid &= (pixels < low) | (pixels > high)
-        return pixels, valid, dataset.GetGeoTransform(can_return_null=True) or UNREFERENCED
+        x, ux, vx, y, uy, vy = dataset.GetGeoTransform(can_return_null=True) or UNREFERENCED
+        return Image(pixels, valid, (ux, vx, x, uy, vy, y), legend)
+
+
+def _legend(dataset: Any, number: int) -> Legend:
+    table = dataset.GetRasterBand(number).GetColorTable()
+    colours = {
+        value: "#" + bytes(table.GetColorEntry(value)[:3]).hex() for value in range(table.GetCount() if table else 0)
+    }
+    described = _checked(gdal.GetDriverByName("VRT").CreateCopy("", dataset)).GetMetadata("xml:VRT")[0]
+    return Legend(colours, labels_in(described, number))
 
 
 def _checked(result: Any) -> Any:
@@ -71,11 +100,11 @@ def in_parts(polygons: Wkb) -> Wkb:
 
 
 def polygonize(
-    labels: np.ndarray, valid: np.ndarray, transform: tuple[float, ...], sieve: int, eight: bool, progress: Progress
+    progress: Progress, labels: np.ndarray, valid: np.ndarray, transform: Sequence[float], eight: bool
 ) -> tuple[Wkb, np.ndarray]:
-    """The patches of whole-number `labels`, which the sieve changes in place, and the label of each."""
+    """The patches of whole-number `labels`, and the label of each. `transform` is in rasterio's order."""
     image, mask = gdal_array.OpenArray(labels), gdal_array.OpenArray(valid.view(np.uint8))
-    image.SetGeoTransform(transform)
+    image.SetGeoTransform([transform[term] for term in (2, 0, 1, 5, 3, 4)])
     band, mask_band = image.GetRasterBand(1), mask.GetRasterBand(1)
     store = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")
     patches = store.CreateLayer("patches", None, ogr.wkbPolygon)
@@ -84,8 +113,7 @@ def polygonize(
     def report(share: float, *_: Any) -> int:
         return int(progress(share))
 
-    failed = sieve > 1 and gdal.SieveFilter(band, mask_band, band, sieve, 8 if eight else 4, callback=report)
-    if failed or gdal.Polygonize(band, mask_band, patches, 0, ["8CONNECTED=8"] if eight else [], callback=report):
+    if gdal.Polygonize(band, mask_band, patches, 0, ["8CONNECTED=8"] if eight else [], callback=report):
         raise MdlError(tr("GDAL could not trace the raster: {}").format(gdal.GetLastErrorMsg()))
     blobs, found = [], []
     for patch in patches:

@@ -6,6 +6,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingOutputNumber, QgsProcessingOutputString
 
+from mdl_gis.figures.summary import MOST_CLASS_LINES
+
 from .i18n import tr
 
 
@@ -33,6 +35,10 @@ def report(figures: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
     if summary.healed:
         joined = tr("Vertices joined to another copy of their border: {:,}, across at most {:.3g} {}")
         feedback.pushInfo(joined.format(summary.healed, summary.widest_healed, summary.unit))
+    if removed := summary.removed():
+        feedback.pushInfo(tr("Under the least area: {}").format(removed))
+    for row in summary.class_rows()[:MOST_CLASS_LINES]:
+        feedback.pushInfo(": ".join(row))
     if summary.closed:
         feedback.pushWarning(tr("Features that lost a sliver to rounding: {:,}").format(summary.closed))
     if summary.defects:

@@ -1,4 +1,4 @@
-"""The style with which the segments layer loads."""
+"""The styles with which results load."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from qgis.core import (
     QgsRuleBasedRenderer,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtXml import QDomDocument
 
 from mdl_gis.figures.colours import MODEL_COLOURS
 
@@ -27,12 +28,30 @@ def _rule(condition: str, label: str, colour: str, width: float) -> QgsRuleBased
     return QgsRuleBasedRenderer.Rule(symbol, 0, 0, condition, label)
 
 
-class ScaleStyle(QgsProcessingLayerPostProcessorInterface):
+class _Style(QgsProcessingLayerPostProcessorInterface):
+    #: QGIS owns the C++ half of each; nothing else would keep the Python half until the layer has loaded.
+    _alive: ClassVar[list[_Style]] = []
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._alive.append(self)
+
+
+class SavedStyle(_Style):
+    def __init__(self, qml: str) -> None:
+        super().__init__()
+        self.qml = qml
+
+    def postProcessLayer(self, layer: QgsVectorLayer, *_: Any) -> None:
+        document = QDomDocument()
+        document.setContent(self.qml)
+        layer.importNamedStyle(document)
+        layer.triggerRepaint()
+
+
+class ScaleStyle(_Style):
     """Thin and black where the line was kept as it is, a colour for each range of scale on other chords, and one for
     each model that beat them."""
-
-    #: QGIS owns the C++ half of each; nothing else would keep the Python half until the layer has loaded.
-    _alive: ClassVar[list[ScaleStyle]] = []
 
     def __init__(self, models: np.ndarray, scales: np.ndarray, unit: str) -> None:
         super().__init__()
@@ -41,7 +60,6 @@ class ScaleStyle(QgsProcessingLayerPostProcessorInterface):
         quantiles = np.quantile(scales, np.linspace(0, 1, len(COLOURS) + 1)) if len(scales) else []
         self.edges = sorted({float(f"{edge:.2g}") for edge in quantiles})
         self.unit = unit
-        self._alive.append(self)
 
     def postProcessLayer(self, layer: QgsVectorLayer, *_: Any) -> None:
         root = QgsRuleBasedRenderer.Rule(None)

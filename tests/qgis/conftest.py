@@ -58,10 +58,15 @@ def qgis(request, new_qgis):
 
 @pytest.fixture(scope="session")
 def data(prefix, tmp_path_factory):
-    """cover.tif with fields of six classes, its polygons in fields.gpkg, and those dissolved in regions.gpkg."""
+    """cover.tif with fields of six classes, its polygons in fields.gpkg, and those dissolved in regions.gpkg.
+
+    styled.gpkg is what the command makes of a raster with a palette.
+    """
     import geopandas
     import rasterio.features
     import shapely.geometry
+
+    from mdl_gis.cli import main
 
     folder = tmp_path_factory.mktemp("data")
     seeds = np.random.default_rng(1).uniform(0, 80, (24, 2))
@@ -81,4 +86,8 @@ def data(prefix, tmp_path_factory):
     )
     fields.to_file(folder / "fields.gpkg")
     fields.dissolve(fields["value"].to_numpy() > 30).to_file(folder / "regions.gpkg", index=False)
+    with rasterio.open(folder / "palette.tif", "w", "GTiff", 80, 80, 1, dtype="uint8", **grid) as raster:
+        raster.write((pixels > 30).astype(np.uint8), 1)
+        raster.write_colormap(1, {0: (34, 139, 34), 1: (30, 100, 200)})
+    assert main([str(folder / "styled.gpkg"), str(folder / "palette.tif")]) == 0
     return folder

@@ -14,7 +14,8 @@ import pyarrow as pa
 import pyproj
 
 from ...errors import MdlError
-from ..layer import OGC_WKB, Layer, from_arrow, is_geometry, to_arrow, type_codes
+from ...geometry.wkb import type_codes
+from ..layer import OGC_WKB, Layer, from_arrow, is_geometry, to_arrow
 from .dataset import Dataset
 from .library import api, checked, configured, strings, text
 
@@ -176,6 +177,20 @@ def _replace_geometries(layer: Layer, handle: int) -> None:
                         api.OGR_F_SetFieldString(feature, index, value.encode())
                 api.OGR_L_SetFeature(handle, feature)
                 api.OGR_F_Destroy(feature)
+
+
+def keep_rows(layer: Layer, rows: np.ndarray) -> None:
+    """Take all other rows out of the layer's fields and ids. Its geometry is left to the caller."""
+    if len(rows) == len(layer):
+        return
+    if layer.fields.num_columns:
+        layer.fields = layer.fields.take(rows)
+    if layer.fids is not None:
+        if layer.filled and layer.template:
+            with checked(f"convert the layer {layer.name!r}"):
+                for fid in np.delete(layer.fids, rows).tolist():
+                    api.OGR_L_DeleteFeature(only_layer(layer.template), fid)
+        layer.fids = layer.fids[rows]
 
 
 def to_dataset(layer: Layer) -> Dataset:

@@ -69,6 +69,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "OGR_Fld_GetNameRef": (c_char_p, c_void_p),
     "OGR_G_CreateFromWkbEx": (_STATUS, c_char_p, c_void_p, c_void_p, c_size_t),
     "OGR_L_CreateFieldFromArrowSchema": (_SUCCESS, c_void_p, c_void_p, _Strings),
+    "OGR_L_DeleteFeature": (_STATUS, c_void_p, c_int64),
     "OGR_L_DeleteField": (_STATUS, c_void_p, c_int),
     "OGR_L_GetArrowStream": (_SUCCESS, c_void_p, c_void_p, _Strings),
     "OGR_L_GetFIDColumn": (c_char_p, c_void_p),

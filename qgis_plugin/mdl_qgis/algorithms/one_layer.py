@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from qgis.core import (
@@ -15,9 +16,11 @@ from qgis.core import (
 )
 
 from mdl_gis.options import Options
+from mdl_gis.verbs import for_generalize
 
 from ..features import Features, Schema, every_feature, read
 from ..i18n import tr
+from ..parameters import OF_ROWS
 from ..surroundings import reach, unselected
 from .base import EngineAlgorithm, Step
 
@@ -25,11 +28,13 @@ from .base import EngineAlgorithm, Step
 class OneLayerAlgorithm(EngineAlgorithm):
     #: The input with the features that a selection, filter or limit leaves out, if one does.
     whole: QgsVectorLayerFeatureSource | None = None
+    #: Whether features may merge or go.
+    generalizes = False
 
-    def add_input(self) -> None:
+    def add_input(self, defaults: Mapping[str, Any] | None = None) -> None:
         types = [QgsProcessing.SourceType.TypeVectorLine, QgsProcessing.SourceType.TypeVectorPolygon]
         self.addParameter(QgsProcessingParameterFeatureSource("INPUT", tr("Input layer"), types))
-        self.add_options()
+        self.add_options(() if self.generalizes else OF_ROWS, defaults)
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, _: Any) -> bool:
         # A layer may only be touched here, on its own thread.
@@ -49,7 +54,11 @@ class OneLayerAlgorithm(EngineAlgorithm):
         layer = read(Schema.of(source), every_feature(source), source.featureCount(), self.step(Step.READ))
         neighbours = None if self.whole is None else unselected(self.whole, layer, reach([layer]))
         given = self.given(layer.schema.crs, neighbours)
-        columns = layer.columns(given)
+        given, columns, rows = (
+            for_generalize(given) if self.generalizes else given,
+            layer.columns(given),
+            self.generalizes,
+        )
         return layer, self.run_engine(
-            lambda given: simplify_wkb(layer.wkb, Options.parse(given, columns)), given, *lazy
+            lambda given: simplify_wkb(layer.wkb, Options.parse(given, columns, rows)), given, *lazy
         )

@@ -60,8 +60,12 @@ class Simplify(OneLayerAlgorithm):
         sink, destination = self.sink(schema.for_geopackage() if driver == "GPKG" else schema)
         write(
             sink,
-            with_geometry(layer.features, figures.outcome.wkb, figures.outcome.changed),
-            len(layer.wkb),
+            with_geometry(
+                [layer.features[row] for row in figures.outcome.rows.tolist()],
+                figures.outcome.wkb,
+                figures.outcome.changed,
+            ),
+            len(figures.outcome.rows),
             self.step(Step.WRITE),
         )
         return {"OUTPUT": destination, **report(figures, self.feedback)}

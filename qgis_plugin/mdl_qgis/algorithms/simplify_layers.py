@@ -28,6 +28,7 @@ from mdl_gis.options import Options, same_crs
 
 from ..features import Features, Schema, crs_text, read, with_geometry, write
 from ..i18n import tr
+from ..parameters import OF_ROWS
 from ..report import report
 from ..surroundings import reach, unselected
 from .base import EngineAlgorithm, Step
@@ -72,7 +73,7 @@ class SimplifyLayers(EngineAlgorithm):
         self.addParameter(QgsProcessingParameterMultipleLayers("LAYERS", tr("Input layers"), vectors))
         label = tr("Selected features only, in the layers that have a selection")
         self.addParameter(QgsProcessingParameterBoolean("SELECTED_FEATURES_ONLY", label, False))
-        self.add_options(without=["by"])
+        self.add_options(without=["by", *OF_ROWS])
         self.addParameter(QgsProcessingParameterBoolean("LOAD_LAYERS", tr("Add the results to the project"), True))
         self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", tr("Simplified"), "GeoPackage (*.gpkg)"))
         self.addOutput(QgsProcessingOutputMultipleLayers("OUTPUT_LAYERS", tr("Simplified layers")))
@@ -98,6 +99,7 @@ class SimplifyLayers(EngineAlgorithm):
 
     def simplify(self) -> dict[str, Any]:
         from mdl_gis.engine.pipeline import simplify_wkb
+        from mdl_gis.engine.source import Hints
 
         target = self._target()
         count = len(self.inputs)
@@ -113,7 +115,9 @@ class SimplifyLayers(EngineAlgorithm):
             options = Options.parse(given)
             for name, crs in systems:
                 same_crs(options.crs, Options.parse({"crs": crs}).crs, name)
-            return simplify_wkb(Wkb.concat([layer.wkb for layer in layers]), options)
+            return simplify_wkb(
+                Wkb.concat([layer.wkb for layer in layers]), options, Hints(layers=[len(layer.wkb) for layer in layers])
+            )
 
         figures = self.run_engine(run, given)
         names: list[str] = []

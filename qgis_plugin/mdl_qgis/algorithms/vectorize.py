@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,21 +19,19 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from mdl_gis.geometry.wkb import Wkb
-from mdl_gis.raster import classes
-from mdl_gis.raster.classes import Grid
+from mdl_gis.figures.summary import MOST_CLASS_LINES
+from mdl_gis.raster import classes, polygons
+from mdl_gis.verbs import VECTORIZE
 
 from .. import library
 from ..features import Schema, fields_for, new_feature, with_geometry, write
 from ..i18n import tr
-from ..parameters import advanced
+from ..parameters import OF_ROWS, advanced
 from ..raster import Band, polygonize
 from ..report import report
+from ..style import SavedStyle
 from ..worker import Progress, run_cancellably
 from .base import EngineAlgorithm, Step
-
-#: More lines than this would bury the rest of the log.
-CLASSES_IN_LOG = 50
 
 
 class Vectorize(EngineAlgorithm):
@@ -55,7 +54,7 @@ class Vectorize(EngineAlgorithm):
             "without gaps, and each carries its class. No-data pixels are left out.\n"
             "The sieve first merges patches below a given size into their neighbours. The log compares each class's "
             "area with its pixel count.\n"
-            "A continuous raster, such as heights, must be classified first."
+            "A continuous raster, such as heights, needs a threshold, and is then traced between its pixels."
         )
 
     def initAlgorithm(self, _: Any = None) -> None:
@@ -63,12 +62,14 @@ class Vectorize(EngineAlgorithm):
         self.addParameter(QgsProcessingParameterBand("BAND", tr("Band"), 1, "INPUT"))
         sieve = tr("Sieve: merge patches of fewer pixels than")
         self.addParameter(QgsProcessingParameterNumber("SIEVE", sieve, defaultValue=0, minValue=0))
+        threshold = tr("Threshold for probabilities or heights, or several with commas")
+        self.addParameter(QgsProcessingParameterString("THRESHOLD", threshold, optional=True))
         self.addParameter(advanced(QgsProcessingParameterString("FIELD", tr("Name of the class field"), "value")))
         eight = tr("Join pixels that touch at a corner")
         self.addParameter(advanced(QgsProcessingParameterBoolean("EIGHT_CONNECTEDNESS", eight, False)))
-        self.add_options(without=["by", "use_z", "use_m"], defaults=classes.DEFAULTS)
-        polygons = QgsProcessing.SourceType.TypeVectorPolygon
-        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", tr("Vectorized"), polygons))
+        self.add_options(without=["by", "use_z", "use_m", *OF_ROWS], defaults=VECTORIZE)
+        areas = QgsProcessing.SourceType.TypeVectorPolygon
+        self.addParameter(QgsProcessingParameterFeatureSink("OUTPUT", tr("Vectorized"), areas))
 
     def checkParameterValues(self, parameters: dict[str, Any], context: QgsProcessingContext) -> tuple[bool, str]:
         layer = self.parameterAsRasterLayer(parameters, "INPUT", context)
@@ -93,39 +94,37 @@ class Vectorize(EngineAlgorithm):
         classes.refuse_oversized(*self.size)
         given = self.given(self.crs)
         eight = self.parameterAsBoolean(self.parameters, "EIGHT_CONNECTEDNESS", self.context)
-        counts, grid, traced, values = self._trace(eight)
-        figures = self.run_engine(lambda given: classes.simplify_classes(traced, grid, given), given)
+        traced = self._trace(given, eight)
+        figures = self.run_engine(lambda given: traced.simplified({"value": traced.values}, **given), {})
 
-        field = self.parameterAsString(self.parameters, "FIELD", self.context)
-        kind = Qgis.WkbType.MultiPolygon if eight else Qgis.WkbType.Polygon
-        sink, destination = self.sink(Schema(fields_for({field: values}), kind, self.crs).holding(figures))
-        features = (new_feature([value]) for value in values.tolist())
+        field, outcome = self.parameterAsString(self.parameters, "FIELD", self.context), figures.outcome
+        values = traced.values[outcome.rows]
+        columns = {field: values, **traced.legend.columns(values)}
+        kind = Qgis.WkbType.MultiPolygon if eight and traced.stairs else Qgis.WkbType.Polygon
+        sink, destination = self.sink(Schema(fields_for(columns), kind, self.crs).holding(figures))
+        features = (new_feature(list(row)) for row in zip(*(column.tolist() for column in columns.values())))
         write(
-            sink,
-            with_geometry(features, figures.outcome.wkb, np.ones(len(values), bool)),
-            len(values),
-            self.step(Step.WRITE),
+            sink, with_geometry(features, outcome.wkb, np.ones(len(values), bool)), len(values), self.step(Step.WRITE)
         )
+        if (style := traced.legend.style(field, values)) and self.context.willLoadLayerOnCompletion(destination):
+            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(SavedStyle(style))
 
-        areas = run_cancellably(
-            lambda _: [classes.pixel_areas(wkb, grid) for wkb in (traced, figures.outcome.wkb)], self.steps
+        before, after = run_cancellably(
+            lambda _: [classes.pixel_areas(wkb, traced.grid) for wkb in (traced.wkb, outcome.wkb)], self.steps
         )
-        for line in classes.class_areas(counts, values, *areas)[:CLASSES_IN_LOG]:
+        for line in traced.class_areas(before, after, outcome.rows)[:MOST_CLASS_LINES]:
             self.feedback.pushInfo(str(line))
-        if hint := classes.sieve_hint(areas[0]):
+        if traced.stairs and (hint := classes.sieve_hint(before)):
             self.feedback.pushInfo(hint)
         return {"OUTPUT": destination, **report(figures, self.feedback)}
 
-    def _trace(self, eight: bool) -> tuple[dict[float, int], Grid, Wkb, np.ndarray]:
-        sieve = self.parameterAsInt(self.parameters, "SIEVE", self.context)
-        band = self.band
+    def _trace(self, given: dict[str, Any], eight: bool) -> polygons.Traced:
+        sieve, band = self.parameterAsInt(self.parameters, "SIEVE", self.context), self.band
+        threshold = self.parameterAsString(self.parameters, "THRESHOLD", self.context).strip() or None
+        if threshold:
+            library.require("contourpy")
 
-        def work(progress: Progress) -> tuple[dict[float, int], Grid, Wkb, np.ndarray]:
-            pixels, valid, transform = band.read()
-            counts = classes.count_classes(pixels, valid)
-            ranked, labels = classes.ranked(pixels, counts)
-            traced, ranks = polygonize(labels, valid, transform, sieve, eight, progress)
-            x, ux, vx, y, uy, vy = transform
-            return counts, classes.Grid.of((ux, vx, x, uy, vy, y), labels.shape), traced, ranked[ranks]
+        def work(progress: Progress) -> polygons.Traced:
+            return polygons.traced(band.read(), given, partial(polygonize, progress), sieve, eight, threshold)
 
         return run_cancellably(work, self.step(Step.READ))

@@ -27,7 +27,7 @@ def algorithm(name):
     return QgsApplication.processingRegistry().createAlgorithmById(f"mdl:{name}")
 
 
-@pytest.mark.parametrize("name", ["simplify", "simplifylayers", "explain", "vectorize"])
+@pytest.mark.parametrize("name", ["simplify", "simplifylayers", "generalize", "explain", "vectorize"])
 def test_help_icon_batch_and_modeler(name):
     found = algorithm(name)
     assert found.shortHelpString() and not found.icon().pixmap(16).isNull()
@@ -40,9 +40,12 @@ def test_every_option_is_a_parameter_and_few_are_in_view():
 
     simplify = algorithm("simplify")
     hidden = QgsProcessingParameterDefinition.Flag.FlagAdvanced
-    assert {name for name in SPECS if not simplify.parameterDefinition(name.upper())} == {"crs", "progress"}
+    assert {name for name in SPECS if not algorithm("generalize").parameterDefinition(name.upper())} == {
+        "crs",
+        "progress",
+    }
     in_view = [parameter.name() for parameter in simplify.parameterDefinitions() if not parameter.flags() & hidden]
-    assert " ".join(in_view) == "INPUT KEEP TOLERANCE MAP_SCALE MAX_DEVIATION MODEL FIT BARRIERS MASK OUTPUT"
+    assert " ".join(in_view) == "INPUT KEEP TOLERANCE MAP_SCALE MAX_DEVIATION MIN_AREA MODEL FIT BARRIERS MASK OUTPUT"
 
 
 def test_in_a_model(data):

@@ -1,10 +1,11 @@
 """mdl:vectorize on the kinds of raster that QGIS can hold."""
 
 import numpy as np
+import processing
 import pytest
 import shapely
-from osgeo import gdal_array
-from qgis.core import QgsProcessingException, QgsRasterLayer, QgsRasterRange
+from osgeo import gdal, gdal_array
+from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer, QgsRasterRange, QgsVectorLayer
 from qgis_layers import CRS, as_blobs, blobs, run, shapes
 
 
@@ -18,12 +19,17 @@ def values(results, field="value"):
 
 
 def test_the_librarys_result(data, fields):
+    from mdl_gis.engine.pipeline import simplify_wkb
     from mdl_gis.geometry.wkb import Wkb
-    from mdl_gis.raster.classes import Grid, simplify_classes
+    from mdl_gis.options import Options
+    from mdl_gis.raster.classes import Grid
+    from mdl_gis.verbs import for_vectorize
 
     output = run("vectorize", INPUT=str(data / "cover.tif"))["OUTPUT"]
     grid = Grid((10, 0, 0, -10), shapely.box(*shapely.total_bounds(shapes(fields))))
-    expected = simplify_classes(Wkb.from_list(as_blobs(shapes(fields))), grid, {"crs": CRS})
+    expected = simplify_wkb(
+        Wkb.from_list(as_blobs(shapes(fields))), Options.parse(for_vectorize({"crs": CRS})), grid.hints(True)
+    )
     assert sorted(blobs(output)) == sorted(expected.wkb.to_list())
     assert output.crs() == fields.crs()
 
@@ -71,3 +77,43 @@ def test_a_continuous_raster_or_a_missing_band_is_refused(tmp_path):
         run("vectorize", INPUT=layer)
     with pytest.raises(QgsProcessingException, match="no band 2"):
         run("vectorize", INPUT=layer, BAND=2)
+
+
+def test_thresholds_give_bands(tmp_path):
+    heights = raster(np.add(*np.indices((40, 40))) / 3, tmp_path)
+    assert values(run("vectorize", INPUT=heights, THRESHOLD="5, 12.5")) == [5, 12.5]
+
+
+def test_a_picture_has_a_class_for_each_colour(tmp_path):
+    picture = np.zeros((3, 20, 20), np.uint8)
+    picture[1, 5:15, 5:15] = 200
+    assert values(run("vectorize", INPUT=raster(picture, tmp_path)), "color") == ["#000000", "#00c800"]
+
+
+def legend(layer):
+    return [(item.label(), item.symbol().color().name()) for item in layer.renderer().categories()]
+
+
+def test_a_palette_is_the_style_of_the_result(tmp_path):
+    file, table = gdal.GetDriverByName("GTiff").Create(str(tmp_path / "p.tif"), 20, 20), gdal.ColorTable()
+    table.CreateColorRamp(0, (34, 139, 34), 1, (30, 100, 200))
+    file.GetRasterBand(1).SetColorTable(table)
+    file.GetRasterBand(1).SetCategoryNames(["Oak & <ash>", "Water"])
+    file.GetRasterBand(1).WriteArray(np.tri(20, dtype=np.uint8))
+    del file
+    results = processing.runAndLoadResults("mdl:vectorize", {"INPUT": str(tmp_path / "p.tif"), "OUTPUT": "memory:"})
+    assert legend(QgsProject.instance().mapLayer(results["OUTPUT"])) == [
+        ("Oak & <ash>", "#228b22"),
+        ("Water", "#1e64c8"),
+    ]
+
+
+def test_the_commands_geopackage_opens_in_the_palettes_colours(data):
+    assert legend(QgsVectorLayer(f"{data / 'styled.gpkg'}|layername=palette")) == [("0", "#228b22"), ("1", "#1e64c8")]
+
+
+def test_generalize_merges_small_patches(data):
+    patches = run("vectorize", INPUT=str(data / "cover.tif"), FIT=False)["OUTPUT"]
+    least = float(np.median(shapely.area(shapes(patches))))
+    result = shapes(run("generalize", INPUT=patches, MIN_AREA=str(least), CLASSES="value")["OUTPUT"])
+    assert len(result) < 0.7 * patches.featureCount() and shapely.area(result).min() > 0.98 * least
