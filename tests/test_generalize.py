@@ -201,3 +201,8 @@ def test_dask_generalizes_but_refuses_to_remove():
     with dask.config.set(scheduler="sync"):
         result = lazy.mdl.generalize(map_scale=5000, min_area=0).compute()
     assert shapely.coverage_is_valid(result.to_numpy()) and count(result) != count(layer)
+
+
+def test_a_figure_of_eight_is_not_small_because_its_loops_cancel():
+    eight = shapely.from_wkt("MULTIPOLYGON (((0 0, 9 9, 9 0, 0 9, 0 0)), ((20 0, 21 0, 21 1, 20 0)))")
+    assert generalize(eight, min_area=3).bounds[:2] == (0, 0)

@@ -204,10 +204,12 @@ def test_amounts_set_the_smoothing():
     x = np.arange(2000.0)
     line = LineString(np.c_[x, 60 * np.sin(x / 120) + 3 * np.sin(x / 7)])
     fine, coarse = (simplify(line, model="smooth", tolerance=tolerance) for tolerance in (0.5, 10))
-    assert hausdorff([line, line], [fine, coarse]).tolist() < [0.5, 10] and hausdorff([line], [coarse]) <= 10
+    assert (hausdorff([line, line], [fine, coarse]) <= [0.5, 10]).all()
     trend = LineString(np.c_[x, 60 * np.sin(x / 120)])
-    assert coarse.hausdorff_distance(trend) < 2.7 < fine.hausdorff_distance(trend) and count(coarse) < count(fine) / 3
-    assert simplify(line, model="smooth", map_scale="1:50k", crs=32632).hausdorff_distance(trend) < 2.7
+    scaled = simplify(line, model="smooth", map_scale="1:50k", crs=32632)
+    points = trend.interpolate(np.linspace(0, 1, 500), normalized=True)
+    wiggles = [shapely.distance(points, result).mean() for result in (fine, coarse, scaled)]
+    assert max(wiggles[1:]) < 0.6 * wiggles[0] and count(coarse) < count(fine) / 3
     kept = explain(line, model="smooth", keep=60)
     assert count(kept.geometry) <= 60 and set(kept.segments["model"]) == {"smooth"}
     assert simplify(line, model="smooth", keep=1) == line

@@ -1,5 +1,6 @@
 """Classified rasters to polygons."""
 
+import json
 from xml.etree import ElementTree
 
 import geopandas
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 import rasterio
 import rasterio.control
+import rasterio.features
 import scipy.io
+import scipy.ndimage
 import shapely
 import xarray
 from rasterio import Affine
@@ -240,3 +243,82 @@ def test_spat_reads_only_its_window(tmp_path):
     assert geopandas.read_file(tmp_path / "out.gpkg").total_bounds.tolist() == box
     with pytest.raises(MdlError, match="outside the raster"):
         vectorize(tmp_path / "huge.tif", bounds=(0, 0, 1, 1))
+
+
+def speckles(seed, shape=(60, 50)):
+    rng = np.random.default_rng(seed)
+    return scipy.ndimage.gaussian_filter(rng.normal(size=(3, *shape)), (0, *[rng.uniform(0.3, 2.5)] * 2)).argmax(axis=0)
+
+
+def patches(frame):
+    return sorted(zip(frame["value"], frame.area.round(6), frame.bounds.round(6).itertuples(index=False)))
+
+
+@pytest.mark.parametrize("connectivity", [4, 8])
+@pytest.mark.parametrize("seed", range(6))
+def test_outlines_are_those_of_gdal(seed, connectivity):
+    pixels = speckles(seed).astype("uint8")
+    ours = vectorize(pixels, nodata=0, connectivity=connectivity, keep=1)
+    theirs = geopandas.GeoDataFrame.from_features(
+        {"geometry": shape, "properties": {"value": value}}
+        for shape, value in rasterio.features.shapes(pixels, pixels > 0, connectivity)
+    )
+    assert ours.is_valid.all() and patches(ours) == patches(theirs)
+
+
+@pytest.fixture
+def in_strips(monkeypatch):
+    def begin():
+        monkeypatch.setattr("mdl_gis.raster.strips.MOST_BORDERS", 100)
+        monkeypatch.setattr("mdl_gis.raster.strips.STRIP_BORDERS", 150)
+
+    return begin
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_strips_are_sewn_into_the_same_patches(seed, in_strips):
+    pixels, turned = speckles(seed), Affine(8, -18, 500_000, -6, -24, 5_000_000)
+    given = {
+        "nodata": seed % 2 - 1,
+        "connectivity": 8 if seed % 3 == 0 else 4,
+        "transform": (seed % 4 > 1 and turned) or None,
+    }
+    whole = vectorize(pixels, keep=1, **given)
+    in_strips()
+    assert patches(vectorize(pixels, keep=1, **given)) == patches(whole)
+    for options in {}, {"fit": False}, {"tolerance": 40}:
+        sewn = vectorize(pixels, **given, **options)
+        assert sewn.is_valid.all() and shapely.coverage_is_valid(sewn.geometry.values)
+        assert sorted(sewn["value"]) == sorted(whole["value"])
+        assert shapely.get_num_interior_rings(shapely.get_parts(sewn.geometry.values)).sum() == (
+            shapely.get_num_interior_rings(shapely.get_parts(whole.geometry.values)).sum()
+        )
+
+
+def test_a_seam_hardly_shows_and_the_command_sums_its_strips(tmp_path, capsys, in_strips):
+    with create(tmp_path / "disc.tif") as file:
+        file.write(DISC, 1)
+    in_strips()
+    assert main([str(tmp_path / "disc.gpkg"), str(tmp_path / "disc.tif"), "-where", "value = 7", "--json"]) == 0
+    (disc,) = geopandas.read_file(tmp_path / "disc.gpkg").geometry
+    assert disc.hausdorff_distance(shapely.Point(500_400, 4_999_600).buffer(300, 64)) < 6
+    assert json.loads(capsys.readouterr().out)["features"] == 2
+
+
+def test_bands_may_be_sieved_and_reprojected(tmp_path):
+    with create(tmp_path / "heights.tif", dtype="float32") as file:
+        file.write(scipy.ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 30, (80, 80)), 2).round(), 1)
+    flags = ["--threshold=-3,0,3", "--sieve", "30", "-t_srs", "EPSG:3857"]
+    assert main([str(tmp_path / "bands.gpkg"), str(tmp_path / "heights.tif"), *flags]) == 0
+    bands = geopandas.read_file(tmp_path / "bands.gpkg").to_crs(32632)
+    assert bands.is_valid.all() and bands.area.min() > 2900
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bands_share_their_borders_exactly_and_are_valid_around_nodata(seed):
+    rng = np.random.default_rng(seed)
+    heights = np.where(
+        rng.random((70, 70)) < 0.02, np.nan, scipy.ndimage.gaussian_filter(rng.normal(0, 90, (70, 70)), 2)
+    )
+    bands = vectorize(heights.round(), transform=Affine(1 / 1200, 0, 1.4, 0, -1 / 1200, 42.7), threshold=[-7, 0, 7])
+    assert bands.is_valid.all() and shapely.coverage_is_valid(bands.geometry.values)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,12 @@ from ..files.reading import Contents, Selection, locate, raster_name, read_sourc
 from ..files.target import Target
 from ..geometry.mappings import features_to_wkb, property_columns
 from ..geometry.point_values import with_points_followed
+from ..geometry.wkb import Wkb
 from ..raster import classes, tracing
+from ..raster.polygons import VALUE, Traced
+from ..runtime.workers import Workers
 from .simplifier import Simplifier
+from .totals import Group
 
 _LON_LAT = pyproj.CRS("EPSG:4326")
 #: Heights and times belong to the line in GPX and KML.
@@ -49,9 +54,7 @@ def _refuse_source_as_target(source: Contents, name: str, target: Target) -> Non
         raise MdlError(f"{target.path} is the source: write to another file, or to another layer with -nln")
 
 
-def _simplify_and_write(
-    source: Contents, name: str, simplifier: Simplifier, *settings: Any
-) -> tuple[list[Layer], list[Path]]:
+def _simplify_and_write(source: Contents, name: str, simplifier: Simplifier, defaults: Any = None) -> list[Path]:
     target = simplifier.target
     layers = [writing.prepare(layer, target) for layer in source.layers]
     parts = _parts(layers, target)
@@ -60,7 +63,7 @@ def _simplify_and_write(
         if part.path.parent.exists():
             part.check()
     simplifier.totals.tables = [layer.name for layer in layers if layer.wkb is None]
-    simplifier.layers(layers, *settings)
+    simplifier.layers(layers, defaults)
     if target.is_folder:
         target.path.mkdir(exist_ok=True)
     # No file is moved into place until all are written.
@@ -70,13 +73,13 @@ def _simplify_and_write(
             writing.write_layers(its_layers, source.styles, part, staged)
             if len(layers) == 1 and not part.extends:
                 styles.copy_file(Path(name), part.path, staged)
-    return layers, [part.path for part, _ in parts]
+    return [part.path for part, _ in parts]
 
 
 def layers_to_layers(name: str, selection: Selection, simplifier: Simplifier) -> list[Path]:
     """Returns the files that it wrote, as all routes do."""
     defaults = simplifier.track_defaults() if formats.source_format(Path(name)) == formats.GPX else None
-    return _simplify_and_write(read_source(name, selection), name, simplifier, defaults)[1]
+    return _simplify_and_write(read_source(name, selection), name, simplifier, defaults)
 
 
 def _frame_after(grid: classes.Grid, traced: Layer, selection: Selection, crs: Any) -> Any:
@@ -87,39 +90,63 @@ def _frame_after(grid: classes.Grid, traced: Layer, selection: Selection, crs: A
     return shapely.transform(dense, lambda xy: np.column_stack(move.transform(*xy.T)))
 
 
+def _in_strips(traced: Traced, blank: Layer, selection: Selection, name: str, simplifier: Simplifier) -> Layer | None:
+    """The finished layer, if the raster is one for strips. A filter then comes last."""
+    from ..raster.finishing import finished, seams_for
+
+    given = simplifier.options_for(blank.crs, {VALUE: traced.values})
+    if not seams_for(traced, given):
+        return None
+    result = finished(traced, given, summarize=True)
+    wkb, totals = Wkb.concat(result.parts), simplifier.totals
+    result.parts.clear()
+    totals.groups.append(Group([blank.name], [len(wkb)], result.summary, None))
+    totals.classes, totals.hint = [] if selection.filters else result.classes, result.hint
+    return replace(select(_raster_layer(traced, name, wkb, result.rank), selection, name), takes_part=False)
+
+
+def _raster_layer(traced: Traced, name: str, wkb: Wkb, rank: np.ndarray) -> Layer:
+    columns = traced.columns(rank).items()
+    fields = pa.table({key: column if key == VALUE else pa.array(column, pa.string()) for key, column in columns})
+    return Layer(raster_name(name), fields, wkb, traced.given["crs"] and pyproj.CRS(traced.given["crs"]))
+
+
+def _at_once(traced: Traced, moved: bool, selection: Selection, name: str, simplifier: Simplifier) -> Layer:
+    """The finished layer. Reprojected polygons are off the raster's grid, and the engine finds where it went."""
+    wkb, rank = traced.polygons(Workers(1))
+    whole, grid, before = _raster_layer(traced, name, wkb, rank), traced.grid, classes.pixel_areas(wkb, traced.grid)
+    layer = writing.prepare(select(whole, selection, name), simplifier.target)
+    if layer.wkb is None:
+        return layer
+    start = classes.pixel_areas(layer.wkb, grid)
+    if moved:
+        outline = _frame_after(grid, whole, selection, layer.crs)
+        simplifier.given = {**traced.scaled(outline.area / grid.frame.area), "crs": layer.crs}
+        grid = classes.Grid(None, outline)
+    simplifier.layers([layer], None, grid.hints(traced.stairs))
+    totals = simplifier.totals
+    if len(start) == len(wkb) and totals.groups and totals.groups[0].figures:
+        rows = totals.groups[0].figures.outcome.rows
+        after = classes.pixel_areas(layer.wkb, traced.grid) * (before / start.clip(1e-300))[rows]
+        totals.classes = traced.class_areas(traced.by_class(before, rank), traced.by_class(after, rank[rows]))
+        totals.hint = classes.sieve_hint(before) if traced.stairs else None
+    return replace(layer, takes_part=False)
+
+
 def raster_to_layers(
     name: str, selection: Selection, settings: Mapping[str, Any], simplifier: Simplifier
 ) -> list[Path]:
     traced, target = tracing.trace(name, simplifier.given, **settings), simplifier.target
-    crs = traced.given["crs"] and pyproj.CRS(traced.given["crs"])
-    fields = pa.table(
-        {
-            tracing.VALUE: traced.values,
-            **{key: pa.array(column, pa.string()) for key, column in traced.legend.columns(traced.values).items()},
-        }
-    )
-    whole = Layer(raster_name(name), fields, traced.wkb, crs)
-    chosen = select(whole, selection, name)
-    layer = writing.prepare(chosen, target)
-    start = layer.wkb
-    # Reprojected polygons are off the raster's grid, and the engine finds where it went.
-    moved = "-t_srs" in selection.arguments or (layer.crs != chosen.crs and layer.crs == "EPSG:4326")
-    grid = classes.Grid(None, _frame_after(traced.grid, whole, selection, layer.crs)) if moved else traced.grid
-    simplifier.given, simplifier.rows = (
-        {**(traced.reprojected(start) if moved and start is not None else traced.given), "crs": layer.crs},
-        True,
-    )
-    style = traced.legend.style(tracing.VALUE, traced.values) if target.driver == formats.GEOPACKAGE else None
-    saved = styles.table_of(layer, style) if style and tracing.VALUE in layer.fields.column_names else None
-    (layer,), written = _simplify_and_write(Contents([layer], saved), name, simplifier, None, grid.hints(traced.stairs))
-    if start is not None and len(start) == len(traced.wkb) and layer.wkb is not None and simplifier.totals.groups:
-        rows = simplifier.totals.groups[0].figures.outcome.rows
-        before, after = classes.pixel_areas(traced.wkb, traced.grid), classes.pixel_areas(layer.wkb, traced.grid)
-        if moved:
-            after *= (before / classes.pixel_areas(start, traced.grid))[rows]
-        simplifier.totals.classes = traced.class_areas(before, after, rows)
-        simplifier.totals.hint = classes.sieve_hint(before) if traced.stairs else None
-    return written
+    chosen = select(_raster_layer(traced, name, Wkb.from_list([]), np.empty(0, int)), selection, name)
+    blank = writing.prepare(chosen, target)
+    moved = "-t_srs" in selection.arguments or (blank.crs != chosen.crs and blank.crs == "EPSG:4326")
+    simplifier.given, simplifier.rows = {**traced.given, "crs": blank.crs}, True
+    layer = None if moved else _in_strips(traced, blank, selection, name, simplifier)
+    if layer is None:
+        layer = _at_once(traced, moved, selection, name, simplifier)
+    style = traced.legend.style(VALUE, traced.values) if target.driver == formats.GEOPACKAGE else None
+    saved = styles.table_of(layer, style) if style and VALUE in layer.fields.column_names else None
+    return _simplify_and_write(Contents([layer], saved), name, simplifier)
 
 
 def _check_document(path: Path, target: Target) -> None:

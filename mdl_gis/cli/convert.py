@@ -87,13 +87,10 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
     if target.driver == kind == formats.GPX:
         if not as_it_stands or target.layer_name or set(selection.layers) - {"tracks"}:
             raise OptionError("GPX to GPX only drops points: it takes no layer, filter or option of GDAL's")
+        if arguments.generalize:
+            raise OptionError("GPX to GPX only drops points, and --generalize would move them")
         return conversions.gpx_to_gpx(path, arguments.src, simplifier)
-    if (
-        target.driver in formats.KML
-        and kind == formats.LIBKML
-        and whole
-        and not (target.layer_name or "min_area" in simplifier.given)
-    ):
+    if target.driver in formats.KML and kind == formats.LIBKML and whole and not target.layer_name:
         return conversions.kml_to_kml(path, arguments.src, simplifier)
     if target.driver == kind == formats.GEOJSON and whole:
         written = conversions.geojson_to_geojson(path, arguments.src, simplifier)
@@ -141,5 +138,5 @@ def convert(arguments: Namespace) -> Totals:
         from ..figures.report import write_report
 
         with report.staged() as staged:
-            write_report(staged, [(", ".join(group.names), group.figures, group.label) for group in summary.groups])
+            write_report(staged, [(", ".join(group.names), *group[2:], group.label) for group in summary.groups])
     return summary

@@ -109,6 +109,10 @@ class Simplifier:
             raise OptionError(f"{self.target.driver} rounds to {grid:g} here, so precision must be a multiple of that")
         return asked
 
+    def options_for(self, crs: Any, columns: Any, defaults: Mapping[str, Any] | None = None) -> dict[str, Any]:
+        given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
+        return with_files_read(given, crs, columns)
+
     def run(
         self,
         parts: Mapping[str, Wkb],
@@ -124,12 +128,14 @@ class Simplifier:
 
         names, wkb = list(parts), Wkb.concat(list(parts.values()))
         hints = (hints or Hints())._replace(layers=[len(part) for part in parts.values()])
-        given = {"crs": crs, **(defaults or {}), **self.given, "precision": self._precision(crs)}
         try:
-            outcome = simplify_wkb(wkb, Options.parse(with_files_read(given, crs, columns), columns, self.rows), hints)
+            outcome = simplify_wkb(
+                wkb, Options.parse(self.options_for(crs, columns, defaults), columns, self.rows), hints
+            )
         except GeometryError as error:
             raise GeometryError(f"{' + '.join(names)}: {error}") from error
-        self.totals.groups.append(Group(names, [len(part) for part in parts.values()], Figures(outcome)))
+        figures = Figures(outcome)
+        self.totals.groups.append(Group(names, list(hints.layers), figures.summary, figures))
         return outcome
 
     def layers(

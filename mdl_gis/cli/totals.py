@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..figures.summary import MOST_CLASS_LINES
+from ..figures.summary import MOST_CLASS_LINES, Summary
 
 if TYPE_CHECKING:
     from ..figures.figures import Figures
@@ -50,7 +50,9 @@ class Group(NamedTuple):
     names: list[str]
     #: How many features each has.
     sizes: list[int]
-    figures: Figures
+    summary: Summary
+    #: None if the work was done in several runs.
+    figures: Figures | None
 
     def label(self, row: int) -> str:
         """A feature's row in its own layer, from 0."""
@@ -76,7 +78,9 @@ class Totals:
         """Why the run had nothing to work on, if it had not."""
         from ..geometry.paths import POINT
 
-        layers = [group.figures.problem for group in self.groups]
+        if any(group.figures is None for group in self.groups):
+            return None
+        layers = [group.figures.problem for group in self.groups if group.figures]
         kinds = [problem.layer.paths.kind[: problem.paths] for problem in layers]
         curved = [problem.layer.curved[problem.layer.paths.feature[: problem.paths]] for problem in layers]
         if any(((kind != POINT) & ~curves).any() for kind, curves in zip(kinds, curved)):
@@ -94,8 +98,8 @@ class Totals:
     def as_dict(self) -> dict[str, Any]:
         """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
         groups = [
-            {"layers": names, **{key: _finite(value) for key, value in asdict(figures.summary).items()}}
-            for names, _, figures in self.groups
+            {"layers": names, **{key: _finite(value) for key, value in asdict(summary).items()}}
+            for names, _, summary, _ in self.groups
         ]
         counted: tuple[str, ...] = (
             "features",
@@ -146,12 +150,12 @@ class Totals:
         for key, words in (("closed", "features lost a sliver to rounding"), ("curves", "curves untouched")):
             if record.get(key):
                 parts.append(f"{record[key]:,} {words}")
-        parts.extend(filter(None, (group.figures.summary.removed() for group in self.groups)))
-        default = self.groups and not any(group.figures.options.amount for group in self.groups)
+        parts.extend(filter(None, (group.summary.removed() for group in self.groups)))
+        default = self.groups and all(group.figures and not group.figures.options.amount for group in self.groups)
         if default and before == after and not self.why_nothing():
             parts.append("no noise to remove (--keep or --tolerance removes detail)")
         rows = list(map(str, self.classes)) or [
-            ": ".join(row) for group in self.groups for row in group.figures.summary.class_rows()
+            ": ".join(row) for group in self.groups for row in group.summary.class_rows()
         ]
         if len(rows) > MOST_CLASS_LINES:
             rows[MOST_CLASS_LINES:] = [f"and {len(rows) - MOST_CLASS_LINES:,} more classes, which --json lists"]

@@ -15,7 +15,7 @@ from ..geometry.spans import Lines
 from ..noise.free import Free
 from ..noise.lattice import OnLattice
 from ..noise.model import SourceNoise
-from ..noise.pixels import measure_in_pixels, pixel_area
+from ..noise.pixels import measure_in_pixels, on_known_lattice, pixel_area
 from ..options import PAPER_METRES, Area, Distance, Options
 from ..runtime.workers import Stage, Workers
 from ..search.budget import Budget
@@ -257,7 +257,10 @@ def find_noise(problem: Problem, options: Options, workers: Workers) -> Problem:
     if resolution is not None and not resolution.value:
         return problem
     arcs, fixed, loose = network.arcs, problem.fixed.copy(), problem.loose.copy()
-    pixels = measure_in_pixels(paths, network, problem.group, problem.hints.pixel, workers)
+    if problem.hints.pixel is None:
+        pixels = measure_in_pixels(paths, network, problem.group, workers)
+    else:
+        pixels = on_known_lattice(network, problem.hints.pixel)
     if np.count_nonzero(arcs.border) and (len(pixels) or problem.hints.on_frame is not None):
         start, end = outer_edges(paths, network, workers)
         frame = fixing.on_frame(arcs, network.tree, pixels, start, end, problem.hints.on_frame)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import GeometryError
-from ..geometry.arrays import owners_of
+from ..geometry.arrays import gathered, owners, owners_of
 from ..geometry.paths import SHELL
 from ..geometry.polygons import MULTIPOLYGON_CODE
 from ..geometry.sizes import area_signs, sizes
@@ -15,6 +15,7 @@ from ..geometry.wkb import POLYGON_CODE, Wkb, type_codes
 from ..options import Options
 from ..patches.polygons import NO_CLASS, Removed, Rules, without_small_things
 from ..runtime.workers import Workers
+from ..topology.noding import crossing_routes
 from ..topology.rings import one_sided
 from .problem import Problem, connect, find_noise, least_area, per_feature
 from .source import Source
@@ -50,6 +51,17 @@ def _refuse_overlaps(problem: Problem, classed: np.ndarray, workers: Workers) ->
         raise GeometryError(f"classes needs polygons that do not overlap, and features {one} and {other} do: {advice}")
 
 
+def _inside_out(problem: Problem) -> np.ndarray:
+    """The features with a ring like a figure of eight, whose loops cancel. Its area says nothing of its size."""
+    import shapely
+
+    paths, crossing = problem.layer.paths, crossing_routes(problem.network, problem.crossings)
+    crossing = crossing[(paths.kind[crossing] >= SHELL) & (np.diff(paths.offsets)[crossing] > 3)]
+    offsets, vertex = gathered(paths.offsets, crossing)
+    rings = shapely.polygons(shapely.linearrings(paths.xy[vertex], indices=owners(offsets)))
+    return paths.feature[crossing[shapely.area(shapely.make_valid(rings)) > 2 * shapely.area(rings)]]
+
+
 def _untangled(removed: Removed, source: Wkb) -> Wkb:
     """Neighbours that also overlap make an invalid polygon when they merge. GEOS mends that."""
     import shapely
@@ -68,6 +80,8 @@ def without_small(source: Source, options: Options, workers: Workers) -> tuple[W
     layer, features, paths, network = source.layer, source.features, source.layer.paths, problem.network
     is_open = np.isin(type_codes(layer.wkb) % 1000, (POLYGON_CODE, MULTIPOLYGON_CODE))
     is_open[features:] = False
+    if len(problem.crossings.defects):
+        is_open[_inside_out(problem)] = False
     if options.mask is not None:  # Beside what is masked a border is pinned too, so only a wholly free feature changes.
         is_open[paths.feature[owners_of(network.routes.offsets, np.flatnonzero(problem.pinned[network.uses.slot]))]] = (
             False
@@ -77,7 +91,9 @@ def without_small(source: Source, options: Options, workers: Workers) -> tuple[W
     of_layer[features:] = -1
     if options.classes is not None:
         kind[:features] = per_feature("classes", options.classes.number, features)
-        for number in np.unique(of_layer[is_open]) if options.by is None and options.topology == "layer" else ():
+        # A raster's bands cannot overlap, though their borders may meet in a point that reprojection has moved.
+        may_overlap = options.by is None and options.topology == "layer" and source.hints.on_frame is None
+        for number in np.unique(of_layer[is_open]) if may_overlap else ():
             _refuse_overlaps(problem, is_open & (kind != NO_CLASS) & (of_layer == number), workers)
 
     assert options.min_area is not None

@@ -12,6 +12,7 @@ import numpy as np
 
 from .figures import Figures
 from .picture import draw, matplotlib_part
+from .summary import Summary
 
 #: Names the feature in a given row, as by its layer and attributes.
 Labels = Callable[[int], str]
@@ -68,11 +69,15 @@ def _most_changed(figures: Figures, label: Labels) -> str:
     return _table(["Feature", "Vertices", f"Largest deviation ({unit})", "Area", "Length"], rows)
 
 
-def write_report(path: str | Path, runs: Sequence[tuple[str, Figures, Labels]]) -> None:
+def _details(figures: Figures, label: Labels) -> str:
+    tables = f"<h3>Models that won</h3>{_models(figures)}<h3>Features that moved most</h3>"
+    return _picture(figures) + tables + _most_changed(figures, label)
+
+
+def write_report(path: str | Path, runs: Sequence[tuple[str, Summary, Figures | None, Labels]]) -> None:
     """Write a section for each run, under its title."""
     sections = [
-        f"<h2>{escape(title)}</h2>{figures.summary._repr_html_()}{_picture(figures)}"
-        f"<h3>Models that won</h3>{_models(figures)}<h3>Features that moved most</h3>{_most_changed(figures, label)}"
-        for title, figures, label in runs
+        f"<h2>{escape(title)}</h2>{summary._repr_html_()}{_details(figures, label) if figures else ''}"
+        for title, summary, figures, label in runs
     ]
     Path(path).write_text(_HEAD + "\n".join(sections) + "\n</body></html>\n", encoding="utf-8")

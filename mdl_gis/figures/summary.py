@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import html
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 #: A label image has thousands.
 MOST_CLASS_LINES = 50
+#: The figures that do not add up over the parts of a layer.
+_MEANS, _LARGEST = ("mean_deviation", "area_change", "length_change"), ("max_deviation", "widest_healed")
+_ALIKE = "resolutions", "unit", "classes", "metres"
 
 
 def areas_text(before: float, after: float) -> str:
@@ -60,6 +64,15 @@ class Summary:
     classes: tuple[tuple[Any, float, float], ...] = ()
     #: Metres in one `unit`, or NaN.
     metres: float = math.nan
+
+    @classmethod
+    def of_parts(cls, parts: Sequence[Summary]) -> Summary:
+        """Of the strips of one raster."""
+        values = {field.name: [getattr(part, field.name) for part in parts] for field in fields(cls)}
+        length = sum(values["length_before"]) or 1.0
+        whole: dict[str, Any] = {name: sum(values[name]) for name in values.keys() - _ALIKE}
+        whole |= {name: sum(map(math.prod, zip(values[name], values["length_before"]))) / length for name in _MEANS}
+        return replace(parts[0], **whole | {name: max(values[name]) for name in _LARGEST})
 
     def removed(self) -> str:
         """What `min_area` did, or nothing."""

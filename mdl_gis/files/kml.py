@@ -78,7 +78,7 @@ class _Shape:
     """A point, line, ring or polygon."""
 
     def __init__(self, markup: Markup, element: Element) -> None:
-        self._markup, self._element = markup, element
+        self.markup, self.element = markup, element
         holders = (
             [ring for name in _BOUNDARIES for ring in element.all(name)] if element.name == "Polygon" else [element]
         )
@@ -106,11 +106,11 @@ class _Shape:
             return
         for path, points in zip(self.paths, parts[0]):
             if not np.array_equal(points, path.points):
-                self._markup.set_text(path.element, _spelled(path, points))
+                self.markup.set_text(path.element, _spelled(path, points))
 
     def _write_anew(self, polygons: list[Any]) -> None:
-        """Rounding has closed a hole or a neck. Each part gets the old settings, such as its altitude mode."""
-        markup, element = self._markup, self._element
+        """A hole, a neck or a part has come or gone. Each part gets the old settings, such as its altitude mode."""
+        markup, element = self.markup, self.element
         prefix = element.tag.removesuffix(element.name)
         others = (child for child in element.children if child.name not in (*_BOUNDARIES, "coordinates"))
         settings = b"".join(markup.source(child.start, child.stop) for child in others)
@@ -126,6 +126,24 @@ class _Shape:
 
         parts = [tagged(settings + b"".join(ring(*pair) for pair in enumerate(rings)), "Polygon") for rings in polygons]
         markup.replace(element, tagged(b"".join(parts), "MultiGeometry") if len(parts) > 1 else parts[0])
+
+
+def _together(members: list[dict[str, Any]]) -> dict[str, Any]:
+    """Only polygons among themselves can lose a part."""
+    if all(member["type"] == "Polygon" for member in members):
+        return {"type": "MultiPolygon", "coordinates": [member["coordinates"] for member in members]}
+    return {"type": "GeometryCollection", "geometries": members}
+
+
+def _update(shapes: list[_Shape], geometry: dict[str, Any]) -> None:
+    """Where the number of polygons has changed, the first shape takes them all."""
+    parts = [geometry["coordinates"]] if geometry["type"] == "Polygon" else geometry.get("coordinates", ())
+    members = geometry.get("geometries") or [{"type": "Polygon", "coordinates": rings} for rings in parts]
+    if len(members) != len(shapes):
+        members = [{"type": "MultiPolygon", "coordinates": parts}]
+        shapes[0].markup.cut(shape.element for shape in shapes[1:])
+    for shape, member in zip(shapes, members):
+        shape.update(member)
 
 
 class _Track:
@@ -213,8 +231,7 @@ class Kml:
         return [what for what, names in _BEYOND_FEATURES.items() if any(any(root.find(*names)) for root in roots)]
 
     def wkb(self) -> Wkb:
-        members = ([shape.geometry() for shape in shapes] for shapes in self._placemarks if shapes)
-        collections = [{"type": "GeometryCollection", "geometries": shapes} for shapes in members]
+        collections = [_together([shape.geometry() for shape in shapes]) for shapes in self._placemarks if shapes]
         return features_to_wkb([{"geometry": x} for x in [*collections, *(track.geometry() for track in self._tracks)]])
 
     def columns(self, options: Mapping[str, Any]) -> dict[str, np.ndarray]:
@@ -243,13 +260,14 @@ class Kml:
 
     def write(self, path: Path, outcome: Outcome, zipped: bool) -> None:
         placemarks, rows = [shapes for shapes in self._placemarks if shapes], np.flatnonzero(outcome.changed)
-        for row, blob in zip(rows.tolist(), outcome.wkb.to_list(rows)):
-            geometry = geometry_of(blob or b"")
-            if row >= len(placemarks):
-                self._tracks[row - len(placemarks)].update(geometry, outcome.sources(row)[0][1])
-                continue
-            for shape, member in zip(placemarks[row], geometry["geometries"]):
-                shape.update(member)
+        for row, source, blob in zip(rows.tolist(), outcome.rows[rows].tolist(), outcome.wkb.to_list(rows)):
+            if source < len(placemarks):
+                _update(placemarks[source], geometry_of(blob or b""))
+            else:
+                self._tracks[source - len(placemarks)].update(geometry_of(blob or b""), outcome.sources(row)[0][1])
+        for source in np.setdiff1d(np.arange(len(placemarks)), outcome.rows).tolist():
+            has_track, shapes = self._owners[0][source] in self._owners[1], placemarks[source]
+            shapes[0].markup.cut([shape.element for shape in shapes] if has_track else [self._owners[0][source]])
         edited = {member: markup.to_bytes() for member, markup in self._documents.items()}
         if zipped:
             archives.write_members(path, {**self._members, **edited})

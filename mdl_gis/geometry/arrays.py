@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime.compiler import inlined
+from ..runtime.compiler import inlined, kernel
 
 
 @inlined
@@ -29,6 +29,15 @@ def owners_of(offsets: np.ndarray, items: np.ndarray) -> np.ndarray:
     return offsets.searchsorted(items, "right") - 1
 
 
+def gathered(offsets: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and the items of some runs."""
+    counts = np.diff(offsets)[runs]
+    taken = np.append(0, counts.cumsum())
+    items = (offsets[runs] - taken[:-1]).repeat(counts)
+    items += np.arange(taken[-1])
+    return taken, items
+
+
 def runs_of(ordered: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair of a position in `keys` and a position in `ordered` that holds the same value."""
     low, high = ordered.searchsorted(keys), ordered.searchsorted(keys, "right")
@@ -43,3 +52,19 @@ def root_of(parent: np.ndarray, item: int) -> int:
         parent[item] = parent[parent[item]]
         item = parent[item]
     return item
+
+
+@kernel
+def _unite(parent: np.ndarray, pairs: np.ndarray) -> None:
+    for n in range(len(pairs)):
+        one, other = root_of(parent, pairs[n, 0]), root_of(parent, pairs[n, 1])
+        parent[max(one, other)] = min(one, other)
+    for item in range(len(parent)):  # A parent comes before its child, and so already points at their root.
+        parent[item] = parent[parent[item]]
+
+
+def components(count: int, pairs: np.ndarray) -> np.ndarray:
+    """For each of so many items, the first of those that `pairs` connect it to."""
+    parent = np.arange(count, dtype=np.int32)
+    _unite(parent, np.ascontiguousarray(pairs, np.int32))
+    return parent

@@ -1,4 +1,4 @@
-"""Write polygons as WKB, from vertices of a source."""
+"""Write polygons as WKB."""
 
 from __future__ import annotations
 
@@ -20,6 +20,13 @@ class Nesting(NamedTuple):
     features: np.ndarray
     polygons: np.ndarray
     rings: np.ndarray
+
+    @classmethod
+    def of(cls, feature: np.ndarray, polygon: np.ndarray, offsets: np.ndarray) -> Nesting:
+        """From each ring's feature and polygon, in order."""
+        polygons = np.flatnonzero(np.diff(polygon, prepend=-1, append=-1))
+        features = np.flatnonzero(np.diff(feature[polygons[:-1]], prepend=-1, append=-1))
+        return cls(features, polygons, offsets) if len(polygons) else cls(offsets, offsets, offsets)
 
 
 @inlined
@@ -56,8 +63,21 @@ def _write(
         ends[feature + 1] = at
 
 
+def written(values: np.ndarray, nesting: Nesting, codes: np.ndarray) -> Wkb:
+    """Features of the ISO types `codes`, from rows of X, Y and, if any needs them, Z and M.
+
+    One with several polygons is a MultiPolygon, and one with none is missing.
+    """
+    rings, headers = len(nesting.rings), len(nesting.polygons) + len(codes)
+    width = width_of(int(np.bitwise_or.reduce(codes // 1000, initial=0)))
+    data = np.empty((len(values) + rings) * width + 4 * rings + (HEADER_BYTES + 4) * headers, np.uint8)
+    ends = np.zeros(len(codes) + 1, np.int64)
+    _write(nesting, codes, values, data, doubles_of(data), ends)
+    return Wkb(data[: ends[-1]], ends)
+
+
 def polygons_of(paths: Paths, vertex: np.ndarray, nesting: Nesting, codes: np.ndarray) -> Wkb:
-    """Features of the ISO types `codes`. One with several polygons is a MultiPolygon, and one with none is missing."""
+    """`written` for vertices of a source."""
     values, dimensions = np.zeros((len(vertex), 4)), int(np.bitwise_or.reduce(codes // 1000, initial=0))
     values[:, :2] = paths.xy.take(vertex, axis=0)
     for column, flag in (2, HAS_Z), (3, HAS_M):
@@ -65,8 +85,4 @@ def polygons_of(paths: Paths, vertex: np.ndarray, nesting: Nesting, codes: np.nd
             path = owners_of(paths.offsets, vertex)
             has = paths.dimensions[path] & flag > 0
             values[has, column] = values_at(paths, path[has], vertex[has], flag)
-    rings, headers = len(nesting.rings), len(nesting.polygons) + len(codes)
-    data = np.empty((len(vertex) + rings) * width_of(dimensions) + 4 * rings + (HEADER_BYTES + 4) * headers, np.uint8)
-    ends = np.zeros(len(codes) + 1, np.int64)
-    _write(nesting, codes, values, data, doubles_of(data), ends)
-    return Wkb(data[: ends[-1]], ends)
+    return written(values, nesting, codes)

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
-from .ground import Ground, scale_at
-from .paths import HOLE, SHELL
+from .ground import PLANE, Ground, scale_at
+from .paths import HOLE, SHELL, flatten
+from .wkb import Wkb
 
 
 @kernel
@@ -36,3 +37,10 @@ def sizes(xy: np.ndarray, row: np.ndarray, offsets: np.ndarray, ground: Ground, 
 def area_signs(kind: np.ndarray) -> np.ndarray:
     """How each path counts in its feature's area: a shell adds, a hole takes away, and a line has none."""
     return (kind == SHELL).astype(float) - (kind == HOLE)
+
+
+def plane_areas(wkb: Wkb) -> np.ndarray:
+    """Each feature's area in the map's units."""
+    paths, workers = flatten(wkb, len(wkb), Workers(1)).paths, Workers(1)
+    of_rings = sizes(paths.xy, np.arange(len(paths.xy), dtype=np.int32), paths.offsets, PLANE, workers)[1]
+    return np.bincount(paths.feature, of_rings * area_signs(paths.kind), len(wkb))

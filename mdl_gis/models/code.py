@@ -32,8 +32,9 @@ _OF_TOLERANCE = 0.3
 #: A curve's segments stray this many cells from it, and this many sigmas: on a staircase, and among free vertices,
 #: of which far fewer go into each point of the curve.
 _SAGITTA_CELLS, _SAGITTA_SIGMAS = 0.072, (0.035, 0.3)
-#: By default, free vertices move by at most this share of a step, and six times their noise.
-_DRAWN_REACH = 0.03
+#: By default, free vertices move by at most this share of a step, and these multiples of their rounding and noise.
+#: The chords follow a part of the noise, so its estimate is low.
+_DRAWN_REACH, _REACH_ROUNDINGS, _REACH_SIGMAS = 0.03, 6.0, 14.0
 #: Variances are counted in this many parts of a square unit.
 _PARTS = 10211.3
 
@@ -105,7 +106,8 @@ def estimate(s: Strokes, group: np.ndarray, bound: np.ndarray, amount: np.ndarra
     power = np.where(s.on_lattice, _STAIRS_POWER * unit**3, _DRAWN_POWER * unit**3 + 3 * rounding * unit)
     power += variance * (_ALIKE_UNITS * cell + _ALIKE_SIGMAS * sigma)
     if amount is None:  # A mean would hide a small part of a drawn shape.
-        bound = np.where(s.on_lattice, bound, np.minimum(bound, _DRAWN_REACH * unit + 6 * np.sqrt(variance + rounding)))
+        reach = _DRAWN_REACH * unit + _REACH_ROUNDINGS * np.sqrt(rounding) + _REACH_SIGMAS * sigma
+        bound = np.where(s.on_lattice, bound, np.minimum(bound, reach))
     leash = np.minimum(2 * cell + 3 * sigma, 0.97 * bound)
     chord = length / np.bincount(chords.stroke)
     return Noise(sigma, 2 * math.log(2.0) * power, cell, chord, bound, leash, np.minimum(sagitta, bound / 4))

@@ -55,6 +55,10 @@ _SAVED, _PATH, _STEPS, _LEGS = range(4, 8)
 Lattice = tuple[float, float, float, float]
 
 
+#: An edge that strays by less than this many pixels runs along a row or a column.
+_ON_AXIS = 1e-3
+
+
 class _Scan(NamedTuple):
     #: Lattices that are paid for: pixel vectors, in rows `known_start[g]` to `known_start[g + 1]` for group `g`.
     known: np.ndarray
@@ -343,9 +347,15 @@ def _commonest(found: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.nd
     return known, groups[rows].searchsorted(np.arange(count + 1))
 
 
-def measure_in_pixels(
-    paths: Paths, network: Network, group: np.ndarray | None, grid: Lattice | None, workers: Workers
-) -> np.ndarray:
+def on_known_lattice(network: Network, lattice: Lattice) -> np.ndarray:
+    """Each edge's length in the pixels that it was traced from, to the half that a strip's seam leaves, or else 0."""
+    arcs, (ux, uy, vx, vy) = network.arcs, lattice
+    a, b = abs(np.linalg.inv([[ux, vx], [uy, vy]]) @ np.diff(arcs.xy, axis=0, append=arcs.xy[-1:]).T)
+    along_axis = (np.minimum(a, b) < _ON_AXIS) & (network.tree.group != OBSTACLES).repeat(np.diff(arcs.offsets))
+    return (np.rint(2 * (a + b)) / 2 * (along_axis & ~arcs.last)).astype(np.float32)
+
+
+def measure_in_pixels(paths: Paths, network: Network, group: np.ndarray | None, workers: Workers) -> np.ndarray:
     """Each edge's length in pixels, or 0 where its vertices are free. Empty if there is no lattice at all."""
     routes, groups = network.routes, np.empty(0, np.int32) if group is None else group
     pending = np.ones(len(paths.kind), bool) if group is None else group != OBSTACLES
@@ -358,17 +368,13 @@ def measure_in_pixels(
 
     of_path = np.ones(len(paths.kind), np.int32) if group is None else group
     edges = np.bincount(of_path, np.diff(routes.offsets))
-    if grid is None:
-        nothing_known = np.empty((0, 4)), np.empty(0, np.int64), np.empty(0, bool)
-        found = np.concatenate(workers.run(scan, routes.offsets, *nothing_known))
-        if not len(found):
-            return along_routes[:0]
-        owner = of_path[found[:, _PATH].astype(np.int64)]
-        steps, legs = (np.bincount(owner, found[:, column], len(edges)) for column in (_STEPS, _LEGS))
-        sure = (steps >= _SURE_STEPS) & (legs >= _SURE_SHARE * edges)
-    else:
-        owner, sure = np.arange(len(edges)), np.ones(len(edges), bool)
-        found = np.tile([*grid, 0.0], (len(edges), 1))
+    nothing_known = np.empty((0, 4)), np.empty(0, np.int64), np.empty(0, bool)
+    found = np.concatenate(workers.run(scan, routes.offsets, *nothing_known))
+    if not len(found):
+        return along_routes[:0]
+    owner = of_path[found[:, _PATH].astype(np.int64)]
+    steps, legs = (np.bincount(owner, found[:, column], len(edges)) for column in (_STEPS, _LEGS))
+    sure = (steps >= _SURE_STEPS) & (legs >= _SURE_SHARE * edges)
     if pending.any():
         workers.run(scan, routes.offsets, *_commonest(found, owner, len(edges)), sure)
     pixels = np.zeros(len(network.arcs.xy), np.float32)

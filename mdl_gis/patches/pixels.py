@@ -1,35 +1,39 @@
-"""Merge the small patches of a raster."""
+"""Find the patches of a raster, and merge the small ones."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..geometry.arrays import root_of
+from ..geometry.arrays import components
 from ..geometry.ground import TIE
-from ..runtime.compiler import inlined, kernel
+from ..runtime.compiler import kernel
 from .merging import Patches, merge
 
 
-@inlined
-def _same(ranks: np.ndarray, row: int, column: int, rank: int) -> bool:
-    return row >= 0 and 0 <= column < ranks.shape[1] and ranks[row, column] == rank
+def run_starts(ranks: np.ndarray) -> np.ndarray:
+    """The pixels that differ from the one to their left, or have none."""
+    starts = np.ones(ranks.shape, bool)
+    np.not_equal(ranks[:, 1:], ranks[:, :-1], out=starts[:, 1:])
+    return starts
 
 
-@kernel
-def _label(ranks: np.ndarray, diagonal: bool, void: int, parent: np.ndarray) -> int:
-    """Number the patches in `parent`, which has an item for each pixel. Nodata is never joined at a corner."""
-    width, count = ranks.shape[1], 0
-    for row in range(ranks.shape[0]):
-        for column in range(width):
-            here, rank = row * width + column, ranks[row, column]
-            parent[here] = here
-            for up, left in ((0, 1), (1, 0), (1, 1), (1, -1)):
-                if (up * left == 0 or (diagonal and rank != void)) and _same(ranks, row - up, column - left, rank):
-                    one, other = root_of(parent, here), root_of(parent, here - up * width - left)
-                    parent[max(one, other)] = min(one, other)
-    for here in range(len(parent)):  # A parent comes before its child, and so already has its number.
-        parent[here], count = (count, count + 1) if parent[here] == here else (parent[parent[here]], count)
-    return count
+def labelled(ranks: np.ndarray, diagonal: bool, void: int) -> np.ndarray:
+    """Each pixel's patch, numbered in the order of their first pixels. Nodata is never joined at a corner."""
+    starts, width = run_starts(ranks), ranks.shape[1]
+    first = np.flatnonzero(starts)
+    upper = np.flatnonzero((ranks[:-1] == ranks[1:]) & (starts[:-1] | starts[1:]))
+    run = starts.ravel().cumsum(dtype=np.int32)
+    pairs = [np.c_[run[upper], run[upper + width]]]
+    if diagonal:
+        upper = np.flatnonzero(starts[:-1] & starts[1:])
+        upper = upper[upper % width > 0]
+        for one, other in (upper - 1, upper + width), (upper, upper + width - 1):
+            same = (ranks.take(one) == ranks.take(other)) & (ranks.take(one) != void)
+            pairs.append(np.c_[run[one[same]], run[other[same]]])
+    del run, upper
+    root = components(len(first), np.concatenate(pairs) - 1)
+    number = (root == np.arange(len(root))).cumsum(dtype=np.int32) - 1
+    return number[root].repeat(np.diff(first, append=ranks.size)).reshape(ranks.shape)
 
 
 @kernel
@@ -60,8 +64,8 @@ def sieved(ranks: np.ndarray, void: int, row_area: np.ndarray, least: float, dia
 
     A small hole of nodata is filled, unless it reaches the raster's edge. A speck with no neighbour becomes nodata.
     """
-    parent = np.empty(ranks.size, np.int32)
-    count, patch = _label(ranks, diagonal, void, parent), parent.reshape(ranks.shape)
+    patch = labelled(ranks, diagonal, void)
+    count = int(patch.max()) + 1
     scattered = np.arange(count, dtype=np.int64) * 2654435761 % 2**32 / 2**32
     patches = Patches(np.zeros(count), np.empty(count, np.int64), np.zeros(count, bool), scattered)
     _measure(patch, ranks, row_area, patches)

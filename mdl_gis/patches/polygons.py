@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import owners
+from ..geometry.arrays import gathered, owners
 from ..geometry.ground import TIE, Ground, edge_lengths
 from ..geometry.paths import HOLE, SHELL, Flat
 from ..geometry.polygons import Nesting, polygons_of
@@ -96,13 +96,6 @@ def _holds_a_polygon(layer: Flat, vertex: np.ndarray, offsets: np.ndarray, point
     return holds
 
 
-def _take(offsets: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The offsets and the items of some runs of a ragged array."""
-    counts = np.diff(offsets)[runs]
-    taken = np.append(0, counts.cumsum())
-    return taken, np.arange(taken[-1]) + (offsets[runs] - taken[:-1]).repeat(counts)
-
-
 class _Rings(NamedTuple):
     offsets: np.ndarray
     #: For each vertex: the source's, and whether the edge that leaves it has a neighbour.
@@ -121,7 +114,7 @@ def _dissolved(layer: Flat, routes: Routes, e: _Edges, head: np.ndarray, ground:
     start, end = e.vertex[rows] + e.backward[rows], e.vertex[rows] + ~e.backward[rows]
     polygons = np.append(np.flatnonzero(np.diff(own[rows], prepend=-1)), len(rows))
     offsets, order = chained(polygons, routes.place[start], routes.place[end])
-    offsets, taken = _take(offsets, np.flatnonzero(np.diff(offsets) > 2))
+    offsets, taken = gathered(offsets, np.flatnonzero(np.diff(offsets) > 2))
     start, rows = start[order[taken]], rows[order[taken]]
     vertex = np.where(routes.origin[start] < 0, routes.place[start], routes.origin[start])
     closed = np.insert(vertex, offsets[1:], vertex[offsets[:-1]])
@@ -137,7 +130,7 @@ def _nested(
     """The vertices of the rings that `stay`, for the features `rows`. Each polygon winds as its head did."""
     order = np.flatnonzero(stay)
     order = order[np.lexsort((-rings.area[order].clip(0), rings.head[order]))]
-    offsets, taken = _take(rings.offsets, order)
+    offsets, taken = gathered(rings.offsets, order)
     first, last = (ends.repeat(np.diff(offsets)) for ends in (rings.offsets[order], rings.offsets[order + 1]))
     taken = np.where(
         clockwise[rings.head[order]].repeat(np.diff(offsets)) & (taken > first), first + last - taken, taken
@@ -179,7 +172,7 @@ def without_small_things(layer: Flat, network: Network, rules: Rules, workers: W
     rings = _dissolved(layer, routes, edges, np.where(touched[feature] & ~dropped, head, -1), rules.ground, workers)
     holes = np.flatnonzero((rings.area < 0) & (-rings.area < least))
     holes = holes[np.bincount(owners(rings.offsets), rings.shared, len(rings.area))[holes] == 0]
-    offsets, taken = _take(rings.offsets, holes)
+    offsets, taken = gathered(rings.offsets, holes)
     left = paths.offsets[shells[(merged_area < least) & ~dropped]]
     holes = holes[~_holds_a_polygon(layer, rings.vertex[taken], offsets, (paths.xy[left] + paths.xy[left + 1]) / 2)]
 

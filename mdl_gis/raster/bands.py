@@ -24,10 +24,19 @@ def levels_of(threshold: Any) -> np.ndarray:
     return levels
 
 
+def _unpinched(polygons: np.ndarray) -> np.ndarray:
+    """Between two pixels of nodata, a ring may touch itself. As a shell and a hole, or as two parts, it is valid."""
+    import shapely
+
+    pinched = ~shapely.is_valid(polygons)
+    parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(polygons[pinched])))
+    return np.append(polygons[~pinched], parts[shapely.get_dimensions(parts) == 2])
+
+
 def traced_bands(
     pixels: np.ndarray, valid: np.ndarray, transform: Sequence[float], levels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The polygons from each level up to the next, and that level. The outer pixels reach to the raster's edge."""
+    """The polygons from each level to the next, and its number. The outer pixels reach to the raster's edge."""
     import shapely
 
     try:
@@ -47,4 +56,5 @@ def traced_bands(
             xy = np.c_[x0 + points[:, 0] * ux + points[:, 1] * vx, y0 + points[:, 0] * uy + points[:, 1] * vy]
             offsets = rings.astype(np.int64), polygons.astype(np.int64)
             bands[-1] = shapely.from_ragged_array(shapely.GeometryType.POLYGON, xy, offsets)
-    return np.concatenate(bands), levels.repeat(list(map(len, bands)))
+            bands[-1] = bands[-1] if valid.all() else _unpinched(bands[-1])
+    return np.concatenate(bands), np.arange(len(levels)).repeat(list(map(len, bands)))

@@ -10,11 +10,12 @@ import numpy as np
 from ..errors import MdlError
 from ..figures.summary import areas_text
 from ..geometry.wkb import Wkb
+from .legend import Legend
 
 if TYPE_CHECKING:
     from ..engine.source import Hints
 
-#: Two Sentinel-2 tiles. The raster and all its polygons are held in memory.
+#: Two Sentinel-2 tiles. The raster and the result are held in memory.
 MAX_PIXELS = 250_000_000
 #: Up to this many values are always taken as classes.
 FEW_CLASSES = 64
@@ -22,6 +23,15 @@ FEW_CLASSES = 64
 SPECK_PIXELS = 4
 #: A point within this share of the outline's length is on it. That is far less than a pixel of the largest raster.
 _ON_FRAME = 1e-7
+
+
+class Image(NamedTuple):
+    pixels: np.ndarray
+    valid: np.ndarray
+    #: In rasterio's order.
+    transform: Sequence[float]
+    #: None if each value is its own colour.
+    legend: Legend | None
 
 
 class Grid(NamedTuple):
@@ -33,12 +43,12 @@ class Grid(NamedTuple):
     frame: Any
 
     @classmethod
-    def of(cls, transform: Sequence[float], shape: Sequence[int]) -> Grid:
-        """`transform` is in rasterio's order, and `shape` is rows and columns."""
+    def of(cls, transform: Sequence[float], shape: Sequence[float], top: float = 0) -> Grid:
+        """`transform` is in rasterio's order, and `shape` is rows and columns. The rows above `top` are left out."""
         import shapely
 
         (ux, vx, x, uy, vy, y), (rows, columns) = transform[:6], shape
-        corners = (0, 0), (columns, 0), (columns, rows), (0, rows)
+        corners = (0, top), (columns, top), (columns, rows), (0, rows)
         return cls((ux, uy, vx, vy), shapely.Polygon([(x + i * ux + j * vx, y + i * uy + j * vy) for i, j in corners]))
 
     @property
@@ -97,8 +107,8 @@ def refuse_oversized(width: int, height: int) -> None:
         raise MdlError(f"the raster has {width:,} x {height:,} pixels, and the limit is {MAX_PIXELS:,}: clip it first")
 
 
-def count_classes(band: np.ndarray, valid: np.ndarray) -> dict[float, int]:
-    """The pixel count of each value where `valid` is true. A continuous raster is refused."""
+def count_classes(band: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values where `valid` is true, and the pixels of each. A continuous raster is refused."""
     values, counts = np.unique(band[valid], return_counts=True)
     if len(values) > FEW_CLASSES:
         # Thousands of labels can be classes too; what marks a surface is that neighbours seldom agree.
@@ -110,7 +120,7 @@ def count_classes(band: np.ndarray, valid: np.ndarray) -> dict[float, int]:
                 f"the raster is continuous, not classified: it has {len(values):,} different values. "
                 "Classify it first, or give a threshold"
             )
-    return dict(zip(values.tolist(), counts.tolist()))
+    return values, counts
 
 
 def packed(bands: np.ndarray) -> np.ndarray:
@@ -118,23 +128,11 @@ def packed(bands: np.ndarray) -> np.ndarray:
     return bands[0].astype(np.int32) << 16 | bands[1].astype(np.int32) << 8 | bands[2]
 
 
-def unpinched(polygons: np.ndarray) -> np.ndarray:
-    """With 8-connectivity GDAL runs one ring through each shared corner, which is invalid. As parts it is valid."""
-    import shapely
-
-    pinched, polygons = ~shapely.is_valid(polygons), polygons.copy()
-    method = {} if shapely.__version__.startswith("2.0.") else {"method": "structure"}
-    polygons[pinched] = shapely.make_valid(polygons[pinched], **method)
-    return polygons
-
-
 def pixel_areas(wkb: Wkb, grid: Grid) -> np.ndarray:
     """Each polygon's area in pixels."""
-    import shapely
+    from ..geometry.sizes import plane_areas
 
-    from ..geometry.shapes import from_wkb
-
-    return shapely.area(from_wkb(wkb)) / grid.pixel_area
+    return plane_areas(wkb) / grid.pixel_area
 
 
 def sieve_hint(before: np.ndarray) -> str | None:

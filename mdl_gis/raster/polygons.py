@@ -1,97 +1,79 @@
-"""From pixels to the polygons that the engine simplifies, whichever library read and polygonizes them."""
+"""From pixels to the polygons that the engine simplifies, whichever library read them."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import OptionError
 from ..geometry.wkb import Wkb
-from ..options import Options
+from ..options import Area, Options
+from ..runtime.workers import Workers
 from ..verbs import for_vectorize
 from .bands import levels_of, traced_bands
-from .classes import ClassArea, Grid, count_classes, pixel_areas
+from .classes import ClassArea, Grid, Image, count_classes
 from .legend import Legend
+from .outlines import Ranks, outlines
 
-if TYPE_CHECKING:
-    from ..engine.outcome import Outcome
-
-
-class Image(NamedTuple):
-    pixels: np.ndarray
-    valid: np.ndarray
-    #: In rasterio's order.
-    transform: Sequence[float]
-    #: None if each value is its own colour.
-    legend: Legend | None
+#: The column that holds each polygon's class.
+VALUE = "value"
 
 
 class Traced(NamedTuple):
-    """A raster's polygons, before they are simplified."""
+    """A raster that is ready to give its polygons."""
 
-    wkb: Wkb
+    #: Its sieved pixels, or else the bands between its thresholds with the rank of each.
+    source: Ranks | tuple[Wkb, np.ndarray]
+    #: For each rank: its value, and its pixels before any merged.
     values: np.ndarray
-    #: The pixels of each class before any merged.
-    counts: dict[float, int]
+    counts: np.ndarray
     grid: Grid
     legend: Legend
-    #: Whether they follow the edges of pixels, and all the options for them.
-    stairs: bool
+    #: All the options.
     given: dict[str, Any]
 
-    def simplified(self, columns: Any = (), **more: Any) -> Outcome:
-        from ..engine.pipeline import simplify_wkb
+    @property
+    def stairs(self) -> bool:
+        """Whether the polygons follow the edges of pixels."""
+        return isinstance(self.source, Ranks)
 
-        return simplify_wkb(
-            self.wkb, Options.parse({**self.given, **more}, columns, rows=True), self.grid.hints(self.stairs)
-        )
+    def polygons(self, workers: Workers) -> tuple[Wkb, np.ndarray]:
+        """All of them, not yet simplified, and the rank of each."""
+        if isinstance(self.source, Ranks):
+            return outlines(self.source, 0, len(self.source.pixels), workers)
+        return self.source
 
-    def reprojected(self, wkb: Wkb) -> dict[str, Any]:
-        """The options for the same polygons in another CRS: those in the raster's own units are scaled."""
-        growth = pixel_areas(wkb, self.grid).sum() / max(pixel_areas(self.wkb, self.grid).sum(), 1e-300)
-        given, least = (
-            dict(self.given),
-            Options.parse({name: self.given.get(name) for name in ("crs", "min_area")}).min_area,
-        )
-        if len(wkb) != len(self.wkb):  # A filter has taken some, so the growth is unknown.
-            return {
-                name: value
-                for name, value in given.items()
-                if name not in ("resolution", "min_area", "classes", "keep_features")
-            }
+    def columns(self, rank: np.ndarray, field: str = VALUE) -> dict[str, np.ndarray]:
+        return {field: self.values[rank], **self.legend.columns(self.values[rank])}
+
+    def scaled(self, growth: float) -> dict[str, Any]:
+        """The options for another CRS, in whose units an area is so many times as large."""
+        given, least = dict(self.given), _least_area(self.given)
         if least is not None and least.unit != "m2":
             given["min_area"] = least.value * growth * (self.grid.pixel_area if least.unit else 1)
         if not self.stairs:
             given["resolution"] = (growth * self.grid.pixel_area) ** 0.5
         return given
 
-    def class_areas(self, before: np.ndarray, after: np.ndarray, rows: np.ndarray) -> list[ClassArea]:
-        """From the `pixel_areas` of the polygons as traced, and of the `rows` that are left."""
+    def by_class(self, areas: np.ndarray, rank: np.ndarray) -> np.ndarray:
+        return np.bincount(rank, areas, len(self.values))
+
+    def class_areas(self, before: np.ndarray, after: np.ndarray) -> list[ClassArea]:
+        """From each class's area in pixels, as traced and in the end."""
         from ..geometry.ground import Units
 
-        classes, centre = sorted(self.counts), np.array(self.grid.frame.centroid.coords)
-        units, which = (
-            Units.of(Options.parse({"crs": self.given["crs"]}).crs, centre),
-            np.searchsorted(np.array(classes), self.values),
-        )
+        centre = np.array(self.grid.frame.centroid.coords)
+        units = Units.of(Options.parse({"crs": self.given["crs"]}).crs, centre)
         size = self.grid.pixel_area * units.square_metres(centre[:, 1])[0]
-        traced, simplified = np.bincount(which, before, len(classes)), np.bincount(which[rows], after, len(classes))
-        return [
-            ClassArea(
-                value,
-                self.counts[value],
-                (round(pixels) - self.counts[value]) * self.stairs,
-                area,
-                None if np.isnan(size) else float(size),
-            )
-            for value, pixels, area in zip(classes, traced.tolist(), simplified.tolist())
-        ]
+        sieved = (before.round().astype(np.int64) - self.counts) * self.stairs
+        columns = (column.tolist() for column in (self.values, self.counts, sieved, after))
+        return [ClassArea(*row, None if np.isnan(size) else float(size)) for row in zip(*columns)]  # type: ignore[call-arg, arg-type]
 
 
-#: Given ranks, which of them count, a transform and whether pixels join at corners: the patches, and each one's rank.
-Polygonizer = Callable[[np.ndarray, np.ndarray, Sequence[float], bool], tuple[Wkb, np.ndarray]]
+def _least_area(given: Mapping[str, Any]) -> Area | None:
+    return Options.parse({name: given.get(name) for name in ("crs", "map_scale", "min_area")}).min_area
 
 
 def _all_options(given: Mapping[str, Any], sieve: int | None) -> dict[str, Any]:
@@ -111,15 +93,14 @@ def _sieved(
     from ..geometry.ground import Units
     from ..patches.pixels import sieved
 
-    options = Options.parse({name: given.get(name) for name in ("crs", "map_scale", "min_area")})
-    if options.min_area is None:
+    if (area := _least_area(given)) is None:
         return ranks
-    (least, unit), (_, _, _, uy, vy, y0) = options.min_area, image.transform
+    (least, unit), (_, _, _, uy, vy, y0) = area, image.transform
     y, row_area = y0 + uy * ranks.shape[1] / 2 + vy * (np.arange(len(ranks)) + 0.5), np.ones(len(ranks))
     if unit != "px":
         row_area *= grid.pixel_area
     if unit == "m2":
-        units = Units.of(options.crs, np.c_[y, y])
+        units = Units.of(Options.parse({"crs": given["crs"]}).crs, np.c_[y, y])
         least, row_area = units.area_on_ground(least), row_area * units.square_metres(y) / units.metres**2
     return sieved(ranks, void, row_area, least, eight)
 
@@ -130,29 +111,23 @@ def _bands(image: Image, grid: Grid, given: dict[str, Any], threshold: Any) -> T
     if image.legend is None:
         raise OptionError("threshold needs one band of values, and the raster has colours: say which band")
     levels = levels_of(threshold)
-    polygons, values = traced_bands(image.pixels, image.valid, image.transform, levels)
+    polygons, rank = traced_bands(image.pixels, image.valid, image.transform, levels)
     counts = np.bincount(levels.searchsorted(image.pixels[image.valid], "right"), minlength=len(levels) + 1)[1:]
-    given = {"resolution": grid.pixel_area**0.5, "snap": 0, **given}
-    if (least := Options.parse({name: given.get(name) for name in ("crs", "min_area")}).min_area) is not None:
+    given = {"resolution": grid.pixel_area**0.5, **given}
+    if (least := _least_area(given)) is not None:
         given |= {"min_area": least.value * grid.pixel_area if least.unit == "px" else given["min_area"]}
-        given |= {"classes": "value", "keep_features": False}
-    return Traced(
-        to_wkb(polygons), values, dict(zip(levels.tolist(), counts.tolist())), grid, Legend({}, {}), False, given
-    )
+        given |= {"classes": VALUE, "keep_features": False}
+    return Traced((to_wkb(polygons), rank), levels, counts, grid, Legend({}, {}), given)
 
 
-def traced(
-    image: Image, given: Mapping[str, Any], polygonize: Polygonizer, sieve: int | None, eight: bool, threshold: Any
-) -> Traced:
+def traced(image: Image, given: Mapping[str, Any], sieve: int | None, eight: bool, threshold: Any) -> Traced:
     """The image's patches with the small ones merged, or with a `threshold` its bands."""
     given, grid = _all_options(given, sieve), Grid.of(image.transform, image.pixels.shape)
     if threshold is not None:
         return _bands(image, grid, given, threshold)
-    counts = count_classes(image.pixels, image.valid)
-    values, void = np.array(sorted(counts), image.pixels.dtype), len(counts)
-    # GDAL traces 32-bit integers, and ranks fit those.
-    ranks = np.searchsorted(values, image.pixels).astype(np.uint8 if void < 256 else np.int32)
+    values, counts = count_classes(image.pixels, image.valid)
+    void = len(values)
+    ranks = np.searchsorted(values, image.pixels).astype(np.uint8 if void < 256 else np.int32, order="C")
     ranks[~image.valid] = void
-    ranks = _sieved(ranks, void, image, grid, given, eight)
-    wkb, found = polygonize(ranks, ranks != void, image.transform, eight)
-    return Traced(wkb, values[found], counts, grid, image.legend or Legend.of_colours(values), True, given)
+    source = Ranks(_sieved(ranks, void, image, grid, given, eight), void, image.transform, eight)
+    return Traced(source, values, counts, grid, image.legend or Legend.of_colours(values), given)

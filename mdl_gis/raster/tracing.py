@@ -1,40 +1,16 @@
-"""Trace a raster through rasterio."""
+"""From a raster as the function and the command get it to its classes."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
-import shapely
 
 from ..errors import MdlError, OptionError
-from ..geometry.shapes import to_wkb
-from ..geometry.wkb import Wkb
-from . import classes
-from .polygons import Image, Traced, traced
-from .reading import rasterio_package, read
-
-#: The column that holds each polygon's class.
-VALUE = "value"
-
-
-def _polygons(shapes: list[Any]) -> np.ndarray:
-    """rasterio's nested lists as Shapely polygons, in one call."""
-    rings = list(chain.from_iterable(shapes))
-    coordinates = np.fromiter(chain.from_iterable(chain.from_iterable(rings)), float).reshape(-1, 2)
-    offsets = tuple(np.cumsum([0, *map(len, items)]) for items in (rings, shapes))
-    return shapely.from_ragged_array(shapely.GeometryType.POLYGON, coordinates, offsets)
-
-
-def _polygonized(
-    ranks: np.ndarray, valid: np.ndarray, transform: Sequence[float], eight: bool
-) -> tuple[Wkb, np.ndarray]:
-    rasterio = rasterio_package()
-    shapes = list(rasterio.features.shapes(ranks, valid, 8 if eight else 4, rasterio.Affine(*transform[:6])))
-    polygons = _polygons([shape["coordinates"] for shape, _ in shapes]) if shapes else np.empty(0, object)
-    return to_wkb(classes.unpinched(polygons) if eight else polygons), np.array([rank for _, rank in shapes], int)
+from .classes import Image
+from .polygons import Traced, traced
+from .reading import read
 
 
 def trace(
@@ -49,7 +25,7 @@ def trace(
     connectivity: int = 4,
     threshold: Any = None,
 ) -> Traced:
-    """Polygonize a raster for the options `given`. The other arguments are those of `vectorize`."""
+    """Read a raster and class its pixels, for the options `given`. The other arguments are those of `vectorize`."""
     if connectivity not in (4, 8):
         raise OptionError(f"connectivity must be 4 or 8, not {connectivity!r}")
     masked, transform, crs, legend = read(raster, band, transform, bounds)
@@ -61,4 +37,4 @@ def trace(
         valid &= pixels != nodata
     given = {**given, "crs": crs if given.get("crs") is None else given["crs"]}
     image = Image(pixels, valid, tuple(transform)[:6], legend)
-    return traced(image, given, _polygonized, sieve, connectivity == 8, threshold)
+    return traced(image, given, sieve, connectivity == 8, threshold)

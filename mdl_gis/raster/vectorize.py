@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ..geometry.shapes import from_wkb
-from . import classes
-from .tracing import VALUE, trace
+from .finishing import finished
+from .tracing import trace
 
 
 def vectorize(
@@ -72,10 +74,9 @@ def vectorize(
         connectivity=connectivity,
         threshold=threshold,
     )
-    outcome = traced.simplified({VALUE: traced.values})
-    values = traced.values[outcome.rows]
-    columns = {VALUE: values, **traced.legend.columns(values)}
-    frame = geopandas.GeoDataFrame(columns, geometry=from_wkb(outcome.wkb), crs=traced.given["crs"])
-    before, after = (classes.pixel_areas(wkb, traced.grid) for wkb in (traced.wkb, outcome.wkb))
-    frame.attrs["classes"] = [row._asdict() for row in traced.class_areas(before, after, outcome.rows)]
+    result = finished(traced, traced.given, summarize=False)
+    parts = [from_wkb(result.parts.pop()) for _ in range(len(result.parts))]
+    geometry = geopandas.array.GeometryArray(np.concatenate(parts[::-1]), traced.given["crs"])
+    frame = geopandas.GeoDataFrame(traced.columns(result.rank), geometry=geometry)
+    frame.attrs["classes"] = [row._asdict() for row in result.classes]
     return frame

@@ -54,6 +54,10 @@ class Workers:
     def finish(self) -> None:
         self._report(1.0)
 
+    def part(self, number: int, count: int) -> Callable[[float], None]:
+        """The progress callback for one of several runs."""
+        return lambda done: self._report((number + done) / count)
+
     def _report(self, done: float) -> None:
         step, self._done = done - self._done, done
         if self._bar is not None:

@@ -1,23 +1,19 @@
-"""Reads and polygonizes a raster through QGIS's own GDAL."""
+"""Reads a raster through QGIS's own GDAL."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from osgeo import gdal, gdal_array, ogr
+from osgeo import gdal
 from qgis.core import Qgis, QgsRasterLayer
 
-from mdl_gis import Cancelled, MdlError
-from mdl_gis.geometry.wkb import Wkb
-from mdl_gis.raster.classes import packed, unpinched
+from mdl_gis import MdlError
+from mdl_gis.raster.classes import Image, packed
 from mdl_gis.raster.legend import Legend, labels_in
-from mdl_gis.raster.polygons import Image
 
 from .i18n import tr
-from .worker import Progress
 
 #: How QGIS shows a raster that has no georeferencing.
 UNREFERENCED = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)
@@ -87,39 +83,3 @@ def _checked(result: Any) -> Any:
     if result is None:
         raise RuntimeError(gdal.GetLastErrorMsg())
     return result
-
-
-def in_parts(polygons: Wkb) -> Wkb:
-    """Each patch as a valid MultiPolygon."""
-    import shapely
-
-    from mdl_gis.geometry.shapes import from_wkb, to_wkb
-
-    parts, owners = shapely.get_parts(unpinched(from_wkb(polygons)), return_index=True)
-    return to_wkb(shapely.multipolygons(parts, indices=owners)) if len(parts) else polygons
-
-
-def polygonize(
-    progress: Progress, labels: np.ndarray, valid: np.ndarray, transform: Sequence[float], eight: bool
-) -> tuple[Wkb, np.ndarray]:
-    """The patches of whole-number `labels`, and the label of each. `transform` is in rasterio's order."""
-    image, mask = gdal_array.OpenArray(labels), gdal_array.OpenArray(valid.view(np.uint8))
-    image.SetGeoTransform([transform[term] for term in (2, 0, 1, 5, 3, 4)])
-    band, mask_band = image.GetRasterBand(1), mask.GetRasterBand(1)
-    store = (ogr.GetDriverByName("MEM") or ogr.GetDriverByName("Memory")).CreateDataSource("")
-    patches = store.CreateLayer("patches", None, ogr.wkbPolygon)
-    patches.CreateField(ogr.FieldDefn("label", ogr.OFTInteger))
-
-    def report(share: float, *_: Any) -> int:
-        return int(progress(share))
-
-    if gdal.Polygonize(band, mask_band, patches, 0, ["8CONNECTED=8"] if eight else [], callback=report):
-        raise MdlError(tr("GDAL could not trace the raster: {}").format(gdal.GetLastErrorMsg()))
-    blobs, found = [], []
-    for patch in patches:
-        if not progress(1):
-            raise Cancelled
-        blobs.append(patch.GetGeometryRef().ExportToIsoWkb(ogr.wkbNDR))
-        found.append(patch.GetFieldAsInteger(0))
-    traced = Wkb.from_list(blobs)
-    return in_parts(traced) if eight else traced, np.array(found, int)

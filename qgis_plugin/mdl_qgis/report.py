@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeedback, QgsProcessingOutputNumber, QgsProcessingOutputString
 
-from mdl_gis.figures.summary import MOST_CLASS_LINES
+from mdl_gis.figures.summary import MOST_CLASS_LINES, Summary
 
 from .i18n import tr
 
@@ -21,8 +21,7 @@ def summary_outputs() -> list[Any]:
     ]
 
 
-def report(figures: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-    summary = figures.summary
+def report(summary: Summary, warnings: list[str], feedback: QgsProcessingFeedback) -> dict[str, Any]:
     before, after = summary.vertices_before, summary.vertices_after
     kept = after / before if before else 0
     feedback.pushInfo(tr("Vertices: {:,} before, {:,} after ({:.0%})").format(before, after, kept))
@@ -30,7 +29,7 @@ def report(figures: Any, feedback: QgsProcessingFeedback) -> dict[str, Any]:
     feedback.pushInfo(tr("Resolution found: {}").format(resolutions or tr("no raster grid")))
     feedback.pushInfo(tr("Largest deviation: {:.4g} {}").format(summary.max_deviation, summary.unit))
     # The library warns of this too, but catching a warning is not safe beside QGIS's other threads.
-    for warning in figures.outcome.solved.warnings:
+    for warning in warnings:
         feedback.pushWarning(warning)
     if summary.healed:
         joined = tr("Vertices joined to another copy of their border: {:,}, across at most {:.3g} {}")

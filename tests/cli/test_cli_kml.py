@@ -182,3 +182,19 @@ def test_coordinates_that_are_not_lon_lat_are_refused(refused):
 def test_bad_files_name_the_cause(refused, data, cause):
     Path("in.kml").write_bytes(data)
     assert cause in refused("out.kml", "in.kml") and cause in refused("out.gpkg", "in.kml")
+
+
+def test_generalizing_cuts_parts_and_placemarks_and_keeps_the_styles(tmp_path, run):
+    def square(x, side):
+        corners = f"{x},0 {x + side},0 {x + side},{side} {x},{side} {x},0"
+        ring = f"<LinearRing><coordinates>{corners}</coordinates></LinearRing>"
+        return f"<Polygon><outerBoundaryIs>{ring}</outerBoundaryIs></Polygon>"
+
+    head = '<kml><Document><Style id="a"/><Placemark><styleUrl>#a</styleUrl><MultiGeometry>'
+    islet = f"<Placemark><name>islet</name>{square(7, 0.001)}</Placemark>"
+    source, target = tmp_path / "in.kml", tmp_path / "out.kml"
+    source.write_text(f"{head}{square(5, 0.001)}{square(0, 1)}</MultiGeometry></Placemark>{islet}</Document></kml>")
+    flags = ["--generalize", "--min-area", "1km2", "--no-keep-features"]
+    run(target, source, *flags)
+    text = target.read_text()
+    assert text.startswith(head) and text.count("<Polygon>") == 1 and "islet" not in text and "1,1" in text

@@ -53,7 +53,7 @@ class Explain(OneLayerAlgorithm):
         if self.context.willLoadLayerOnCompletion(destination):
             style = ScaleStyle(segments["model"], segments["scale"], figures.summary.unit)
             self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(style)
-        return {"OUTPUT": destination, **report(figures, self.feedback)}
+        return {"OUTPUT": destination, **report(figures.summary, figures.outcome.solved.warnings, self.feedback)}
 
 
 def _features(segments: dict[str, np.ndarray], columns: dict[str, np.ndarray]) -> Iterator[QgsFeature]:

@@ -68,7 +68,7 @@ class Simplify(OneLayerAlgorithm):
             len(figures.outcome.rows),
             self.step(Step.WRITE),
         )
-        return {"OUTPUT": destination, **report(figures, self.feedback)}
+        return {"OUTPUT": destination, **report(figures.summary, figures.outcome.solved.warnings, self.feedback)}
 
     def _output_driver(self) -> str | None:
         """GDAL's name for the output's format, if it is a file."""

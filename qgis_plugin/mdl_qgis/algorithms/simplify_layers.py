@@ -132,7 +132,7 @@ class SimplifyLayers(EngineAlgorithm):
             write(self._writer(target, names[-1], chosen), features, stop - start, part)
             start = stop
         outputs = {"OUTPUT": str(target), "OUTPUT_LAYERS": [self._offer(target, name) for name in names]}
-        return outputs | report(figures, self.feedback)
+        return outputs | report(figures.summary, figures.outcome.solved.warnings, self.feedback)
 
     def _target(self) -> Path:
         if not self.inputs:

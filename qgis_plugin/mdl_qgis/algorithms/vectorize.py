@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,17 +19,18 @@ from qgis.core import (
 )
 
 from mdl_gis.figures.summary import MOST_CLASS_LINES
-from mdl_gis.raster import classes, polygons
+from mdl_gis.geometry.wkb import Wkb
+from mdl_gis.raster import classes
 from mdl_gis.verbs import VECTORIZE
 
 from .. import library
 from ..features import Schema, fields_for, new_feature, with_geometry, write
 from ..i18n import tr
 from ..parameters import OF_ROWS, advanced
-from ..raster import Band, polygonize
+from ..raster import Band
 from ..report import report
 from ..style import SavedStyle
-from ..worker import Progress, run_cancellably
+from ..worker import run_cancellably
 from .base import EngineAlgorithm, Step
 
 
@@ -91,40 +91,38 @@ class Vectorize(EngineAlgorithm):
 
     def simplify(self) -> dict[str, Any]:
         library.require("shapely")
+        from mdl_gis.raster import polygons
+        from mdl_gis.raster.finishing import finished
+
         classes.refuse_oversized(*self.size)
         given = self.given(self.crs)
         eight = self.parameterAsBoolean(self.parameters, "EIGHT_CONNECTEDNESS", self.context)
-        traced = self._trace(given, eight)
-        figures = self.run_engine(lambda given: traced.simplified({"value": traced.values}, **given), {})
-
-        field, outcome = self.parameterAsString(self.parameters, "FIELD", self.context), figures.outcome
-        values = traced.values[outcome.rows]
-        columns = {field: values, **traced.legend.columns(values)}
-        kind = Qgis.WkbType.MultiPolygon if eight and traced.stairs else Qgis.WkbType.Polygon
-        sink, destination = self.sink(Schema(fields_for(columns), kind, self.crs).holding(figures))
-        features = (new_feature(list(row)) for row in zip(*(column.tolist() for column in columns.values())))
-        write(
-            sink, with_geometry(features, outcome.wkb, np.ones(len(values), bool)), len(values), self.step(Step.WRITE)
-        )
-        if (style := traced.legend.style(field, values)) and self.context.willLoadLayerOnCompletion(destination):
-            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(SavedStyle(style))
-
-        before, after = run_cancellably(
-            lambda _: [classes.pixel_areas(wkb, traced.grid) for wkb in (traced.wkb, outcome.wkb)], self.steps
-        )
-        for line in traced.class_areas(before, after, outcome.rows)[:MOST_CLASS_LINES]:
-            self.feedback.pushInfo(str(line))
-        if traced.stairs and (hint := classes.sieve_hint(before)):
-            self.feedback.pushInfo(hint)
-        return {"OUTPUT": destination, **report(figures, self.feedback)}
-
-    def _trace(self, given: dict[str, Any], eight: bool) -> polygons.Traced:
         sieve, band = self.parameterAsInt(self.parameters, "SIEVE", self.context), self.band
         threshold = self.parameterAsString(self.parameters, "THRESHOLD", self.context).strip() or None
         if threshold:
             library.require("contourpy")
+        traced = run_cancellably(
+            lambda _: polygons.traced(band.read(), given, sieve, eight, threshold), self.step(Step.READ)
+        )
+        result = run_cancellably(
+            lambda progress: finished(traced, {**traced.given, "progress": progress}, True), self.step(Step.SIMPLIFY)
+        )
 
-        def work(progress: Progress) -> polygons.Traced:
-            return polygons.traced(band.read(), given, partial(polygonize, progress), sieve, eight, threshold)
-
-        return run_cancellably(work, self.step(Step.READ))
+        field, count = self.parameterAsString(self.parameters, "FIELD", self.context), len(result.rank)
+        columns = traced.columns(result.rank, field)
+        # Rounding may cut a polygon in two.
+        in_parts = (eight and traced.stairs) or result.summary.closed
+        sink, destination = self.sink(
+            Schema(fields_for(columns), Qgis.WkbType.MultiPolygon if in_parts else Qgis.WkbType.Polygon, self.crs)
+        )
+        features = (new_feature(list(row)) for row in zip(*(column.tolist() for column in columns.values())))
+        write(
+            sink, with_geometry(features, Wkb.concat(result.parts), np.ones(count, bool)), count, self.step(Step.WRITE)
+        )
+        if (style := traced.legend.style(field, columns[field])) and self.context.willLoadLayerOnCompletion(
+            destination
+        ):
+            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(SavedStyle(style))
+        for line in [*map(str, result.classes[:MOST_CLASS_LINES]), *filter(None, [result.hint])]:
+            self.feedback.pushInfo(line)
+        return {"OUTPUT": destination, **report(result.summary, result.warnings, self.feedback)}

@@ -6,7 +6,7 @@ import pytest
 import shapely
 from osgeo import gdal, gdal_array
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer, QgsRasterRange, QgsVectorLayer
-from qgis_layers import CRS, as_blobs, blobs, run, shapes
+from qgis_layers import CRS, blobs, run, shapes
 
 
 def raster(pixels, folder):
@@ -19,18 +19,14 @@ def values(results, field="value"):
 
 
 def test_the_librarys_result(data, fields):
-    from mdl_gis.engine.pipeline import simplify_wkb
-    from mdl_gis.geometry.wkb import Wkb
-    from mdl_gis.options import Options
-    from mdl_gis.raster.classes import Grid
-    from mdl_gis.verbs import for_vectorize
+    from mdl_gis.raster.classes import Image
+    from mdl_gis.raster.finishing import finished
+    from mdl_gis.raster.polygons import traced
 
-    output = run("vectorize", INPUT=str(data / "cover.tif"))["OUTPUT"]
-    grid = Grid((10, 0, 0, -10), shapely.box(*shapely.total_bounds(shapes(fields))))
-    expected = simplify_wkb(
-        Wkb.from_list(as_blobs(shapes(fields))), Options.parse(for_vectorize({"crs": CRS})), grid.hints(True)
-    )
-    assert sorted(blobs(output)) == sorted(expected.wkb.to_list())
+    output, dataset = run("vectorize", INPUT=str(data / "cover.tif"))["OUTPUT"], gdal.Open(str(data / "cover.tif"))
+    pixels, (x, ux, vx, y, uy, vy) = dataset.ReadAsArray(), dataset.GetGeoTransform()
+    image = traced(Image(pixels, pixels == pixels, (ux, vx, x, uy, vy, y), None), {"crs": CRS}, 0, False, None)
+    assert blobs(output) == finished(image, image.given, False).parts[0].to_list()
     assert output.crs() == fields.crs()
 
 
@@ -87,7 +83,8 @@ def test_thresholds_give_bands(tmp_path):
 def test_a_picture_has_a_class_for_each_colour(tmp_path):
     picture = np.zeros((3, 20, 20), np.uint8)
     picture[1, 5:15, 5:15] = 200
-    assert values(run("vectorize", INPUT=raster(picture, tmp_path)), "color") == ["#000000", "#00c800"]
+    gdal.Translate(str(tmp_path / "mask.png"), gdal_array.OpenArray(picture))
+    assert values(run("vectorize", INPUT=str(tmp_path / "mask.png")), "color") == ["#000000", "#00c800"]
 
 
 def legend(layer):
