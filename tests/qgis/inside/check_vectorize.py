@@ -25,7 +25,7 @@ def test_the_librarys_result(data, fields):
 
     output, dataset = run("vectorize", INPUT=str(data / "cover.tif"))["OUTPUT"], gdal.Open(str(data / "cover.tif"))
     pixels, (x, ux, vx, y, uy, vy) = dataset.ReadAsArray(), dataset.GetGeoTransform()
-    image = traced(Image(pixels, pixels == pixels, (ux, vx, x, uy, vy, y), None), {"crs": CRS}, 0, False, None)
+    image = traced(Image(pixels, pixels != 0, (ux, vx, x, uy, vy, y), None), {"crs": CRS}, 0, False, None)
     assert blobs(output) == finished(image, image.given, False).parts[0].to_list()
     assert output.crs() == fields.crs()
 
