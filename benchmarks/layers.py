@@ -8,12 +8,15 @@ import shapely
 from scipy import ndimage
 
 
-def land_cover(vertices: int) -> np.ndarray:
-    """A polygonized raster of five classes, with patches of all sizes."""
-    side, rng = int((vertices * 2.4) ** 0.5), np.random.default_rng(1)
-    noise = rng.standard_normal((5, side, side), np.float32)
+def classes(side: int) -> np.ndarray:
+    """A raster of five classes, with patches of all sizes."""
+    noise = np.random.default_rng(1).standard_normal((5, side, side), np.float32)
     field = ndimage.gaussian_filter(noise, (0, 1.2, 1.2)) + 5 * ndimage.gaussian_filter(noise, (0, 6, 6))
-    shapes = rasterio.features.shapes(field.argmax(axis=0).astype("uint8"))
+    return field.argmax(axis=0).astype("uint8")
+
+
+def land_cover(vertices: int) -> np.ndarray:
+    shapes = rasterio.features.shapes(classes(int((vertices * 2.4) ** 0.5)))
     return shapely.transform(np.array([shapely.geometry.shape(shape) for shape, _ in shapes]), lambda xy: xy * 30)
 
 
@@ -27,6 +30,18 @@ def districts(vertices: int, origin: tuple[int, int] = (0, 0)) -> np.ndarray:
         size * np.sin(xy[..., ::-1] / wave + xy / (3.1 * wave)) for size, wave in [(130, 410), (25, 67), (1, 7)]
     )
     return shapely.polygons(xy + shift)
+
+
+def countries(vertices: int) -> np.ndarray:
+    """In lon/lat: 200 countries with rough borders, on a third of the globe."""
+    steps, rng = vertices // 800, np.random.default_rng(7)
+    t = np.arange(steps) / steps
+    ring = np.r_[np.c_[t, 0 * t], np.c_[0 * t + 1, t], np.c_[1 - t, 0 * t + 1], np.c_[0 * t, 1 - t]]
+    xy = np.rint((np.indices((20, 10)).reshape(2, -1).T[:, None] + ring) * steps) / steps * 10 - (100, 40)
+    for wave in 4 / 1.8 ** np.arange(int(np.log(steps / 3) / np.log(1.8))):  # Each shear keeps the map unfolded.
+        for axis in 0, 1:
+            xy[..., axis] += 0.25 * wave * np.sin(xy[..., 1 - axis] / wave + rng.uniform(0, 7))
+    return shapely.polygons(xy)
 
 
 def buildings(vertices: int) -> np.ndarray:

@@ -32,6 +32,7 @@ import mdl_gis
 
 HERE = Path(__file__).parent
 QGIS = Path(os.environ.get("MDL_QGIS_PREFIX", "no-qgis"))
+PEER_VARIABLES = {"PROJ_DATA": str(QGIS / "share" / "proj")} if QGIS.exists() else {}
 COMMAND = [sys.executable, "-m", "mdl_gis", "-q"]
 CRS = "EPSG:32633"
 #: Each with the tolerance that its peers are given: one step.
@@ -187,7 +188,6 @@ def files(folder: Path) -> Rows:
         name: shutil.which(name, path=QGIS / "bin") or shutil.which(name) for name in ("gdal", "ogr2ogr", "mapshaper")
     }
     print(*(f"{name} is missing. " for name, path in found.items() if not path), file=sys.stderr)
-    variables = {"PROJ_DATA": str(QGIS / "share" / "proj")} if QGIS.exists() else {}
     yield ["Layer", "Vertices", "Format", "mdl-simplify", "gdal simplify-coverage", "ogr2ogr -simplify", "mapshaper"]
     for make, step in KINDS[:2]:
         layer = make(5_300_000)
@@ -200,11 +200,56 @@ def files(folder: Path) -> Rows:
             }
             results = [process([*COMMAND, "-overwrite", target, source], 3)]
             results += [
-                process([path, *peers[name]], **variables) if path else (math.nan,) * 2 for name, path in found.items()
+                process([path, *peers[name]], **PEER_VARIABLES) if path else (math.nan,) * 2
+                for name, path in found.items()
             ]
             target.unlink(missing_ok=True)
             cells = ["-" if math.isnan(time) else f"{time:.1f} s, {memory:,.0f} MB" for time, memory in results]
             yield [make.__name__, f"{size(layer):,}", suffix, *cells]
+
+
+def web(folder: Path) -> Rows:
+    """Ours and the peer's seconds. Commands are timed as whole processes, and TopoJSON in memory."""
+    import topojson
+
+    yield ["Work", "Layer", "Vertices", "Ours", "Peer", "Peer's", "Peer / ours"]
+    ogr2ogr = shutil.which("ogr2ogr", path=QGIS / "bin") or shutil.which("ogr2ogr")
+    for name, layer in ("countries", layers.countries(500_000)), ("districts", layers.districts(100_000)):
+        frame = geopandas.GeoDataFrame({"number": np.arange(len(layer))}, geometry=layer)
+        frame = frame.set_crs(4326 if name == "countries" else CRS).to_crs(4326)
+        frame.to_file(source := folder / f"{name}.gpkg")
+        peer = seconds(lambda frame=frame: topojson.Topology(frame).to_dict(), runs=1)
+        rows = {"TopoJSON": (seconds(frame.mdl.to_topojson), "`topojson`", peer)}
+        plain = [*COMMAND, "-overwrite", folder / "map.topojson", source]
+        for limit in "60kB", "250kB":
+            rows[f"`--max-size {limit}`"] = process([*plain, "--max-size", limit])[0], "A plain run", process(plain)[0]
+        if ogr2ogr and name == "countries":
+            flags = ["-dsco", "MINZOOM=0", "-dsco", "MAXZOOM=8", "-dsco", "SIMPLIFICATION=8"]
+            flags += ["-clipsrc", "-180", "-85", "180", "85"]
+            ours = process([*COMMAND, folder / "ours.pmtiles", source, "--zooms", "0-8"], 1)[0]
+            peer = process([ogr2ogr, folder / "peer.pmtiles", source, *flags], 1, **PEER_VARIABLES)[0]
+            rows["`--zooms 0-8`"] = ours, "`ogr2ogr`", peer
+        for work, (ours, peer_name, peer) in rows.items():
+            yield [work, name, f"{size(layer):,}", f"{ours:.2f}", peer_name, f"{peer:.2f}", f"{peer / ours:.2f}"]
+
+
+def rasters(folder: Path) -> Rows:
+    """`vectorize`'s time over that of `rasterio.features.shapes` alone, and the command's seconds and megabytes."""
+    import rasterio.features
+
+    yield ["Pixels", "Enlarged", "Lines", "auto", "auto with a sieve of 20", "The command, with that sieve"]
+    for side, enlarged in (300, 1), (1500, 1), (1500, 6):
+        pixels = layers.classes(side // enlarged).repeat(enlarged, 0).repeat(enlarged, 1)
+        peer = seconds(lambda pixels=pixels: list(rasterio.features.shapes(pixels)), runs=3)
+        times = [
+            seconds(mdl_gis.vectorize, pixels, runs=3, **given) / peer
+            for given in ({"model": "line"}, {}, {"sieve": 20})
+        ]
+        place = {"crs": CRS, "transform": rasterio.Affine.scale(30, -30), "dtype": "uint8"}
+        with rasterio.open(folder / "in.tif", "w", "GTiff", side, side, 1, **place) as raster:
+            raster.write(pixels, 1)
+        time, memory = process([*COMMAND, "-overwrite", folder / "out.gpkg", folder / "in.tif", "--sieve", "20"])
+        yield [f"{side} x {side}", enlarged, *times, f"{time:.1f} s, {memory:,.0f} MB"]
 
 
 def qgis(folder: Path) -> Rows:
@@ -258,7 +303,8 @@ def show(rows: Rows) -> None:
 
 
 def main() -> None:
-    sections = {one.__name__: one for one in (function, options, models, threads, scaling, start, files, qgis, dask)}
+    every = function, options, models, threads, scaling, start, files, rasters, web, qgis, dask
+    sections = {one.__name__: one for one in every}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(sections)}; all by default")
     chosen = parser.parse_args().sections or list(sections)

@@ -16,6 +16,7 @@ _HOMES = {
     "generalize": "api",
     "explain": "explanation",
     "vectorize": "raster.vectorize",
+    "to_topojson": "topojson",
     "segment_signal": "search.signal",
 }
 

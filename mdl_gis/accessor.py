@@ -28,3 +28,7 @@ class MdlAccessor:
     def explain(self, **options: Any) -> Any:
         """What `simplify` does to the layer, and why. See `mdl_gis.explain`."""
         return mdl_gis.explain(self._layer, **options)
+
+    def to_topojson(self, **options: Any) -> Any:
+        """The layer as TopoJSON in lon/lat. See `mdl_gis.to_topojson`."""
+        return mdl_gis.to_topojson(self._layer, **options)

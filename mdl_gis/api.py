@@ -82,17 +82,18 @@ def _joined(name: str, value: Any, layers: list[Given]) -> Any:
     )
 
 
-def parse_options(layers: list[Given], given: dict[str, Any], rows: bool) -> Options:
+def given_options(layers: list[Given], given: dict[str, Any]) -> tuple[dict[str, Any], Any]:
+    """The options with the layers' CRS, and the columns that they may name."""
     crs = None if given.get("crs") is None else SPECS["crs"].parse("crs", given["crs"])
     for number, layer in enumerate(layers):
         crs = same_crs(crs, layer.crs, f"layer {number}" if len(layers) > 1 else "the layer")
     given = {**given, **{name: _joined(name, given[name], layers) for name in PER_FEATURE if name in given}}
-    return Options.parse({**given, "crs": crs}, layers[0].columns if len(layers) == 1 else (), rows)
+    return {**given, "crs": crs}, layers[0].columns if len(layers) == 1 else ()
 
 
 def run(layers: list[Given], options: dict[str, Any], generalizing: bool = False) -> tuple[list[Any], Outcome]:
     """Simplify or generalize the layers with one topology."""
-    parsed = parse_options(layers, for_generalize(options) if generalizing else options, rows=generalizing)
+    parsed = Options.parse(*given_options(layers, for_generalize(options) if generalizing else options), generalizing)
     source = np.concatenate([layer.geometries.ravel() for layer in layers] or [np.empty(0, object)])
     sizes = [layer.geometries.size for layer in layers]
     outcome = simplify_wkb(shapes.to_wkb(source), parsed, Hints(layers=sizes))

@@ -8,7 +8,7 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "km": 1000.0, "ft": 0.3048
 SQUARE_METRES = {"ha": 1e4, "acre": 4046.8564224, **{f"{unit}2": size**2 for unit, size in METRES_PER_UNIT.items()}}
 #: The thinnest line that a map prints. A smaller displacement cannot be seen.
 PAPER_METRES = 0.0002
+#: Of vector tiles, as in GDAL.
+MOST_ZOOM = 22
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
@@ -134,6 +136,26 @@ def _scale(name: str, value: Any) -> float:
     if denominator < 1:
         raise OptionError(f"{name} is the scale's denominator, such as 50000, not {value!r}")
     return denominator
+
+
+def byte_count(name: str, value: Any) -> int:
+    """A kB is 1,000 bytes, and a KiB is 1,024."""
+    match = re.fullmatch(rf"\s*({_NUMBER})\s*(?:([kmg])(i?)b?|b?)\s*", str(value), re.IGNORECASE)
+    if (
+        not match
+        or not 1
+        <= (count := float(match[1]) * (1024 if match[3] else 1000) ** " kmg".index((match[2] or " ").lower()))
+        < 1e15
+    ):
+        raise OptionError(f"{name} must be a size such as 100kB or 1.5MB, not {value!r}")
+    return round(count)
+
+
+def zoom_range(name: str, value: Any) -> range:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*(?:-\s*(\d{1,9})\s*)?", str(value))
+    if not match or not int(match[1]) <= int(match[2] or match[1]) <= MOST_ZOOM:
+        raise OptionError(f"{name} must be a zoom from 0 to {MOST_ZOOM}, or a rising range such as 0-10, not {value!r}")
+    return range(int(match[1]), int(match[2] or match[1]) + 1)
 
 
 def _correlation(name: str, value: Any) -> float | str:
@@ -326,6 +348,16 @@ class Options:
                 raise OptionError(f"{name} is a length on the ground, which needs a CRS, and the layer has none")
         if self.crs is None and self.min_area is not None and self.min_area.unit == "m2":
             raise OptionError("min_area is an area on the ground, which needs a CRS, and the layer has none")
+
+    def for_rows(self, rows: np.ndarray) -> Options:
+        """For some of the features. No length may have a value for each."""
+        flags = self.mask is not None and self.mask.dtype == bool
+        return replace(
+            self,
+            by=None if self.by is None else self.by[rows],
+            mask=self.mask[rows] if self.mask is not None and flags else self.mask,
+            classes=self.classes and self.classes._replace(number=self.classes.number[rows]),
+        )
 
     @property
     def amount(self) -> bool:

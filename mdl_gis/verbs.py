@@ -1,10 +1,11 @@
-"""How `generalize` and `vectorize` differ from `simplify`: other defaults for the same options."""
+"""How `generalize`, `vectorize`, a size and a zoom differ from `simplify`: other defaults for the same options."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
+from .errors import OptionError
 from .options import SPECS
 
 #: On paper: the smallest island that is more than a dot, and the smallest patch of colour among others.
@@ -46,3 +47,27 @@ def for_generalize(given: Mapping[str, Any]) -> dict[str, Any]:
 def for_vectorize(given: Mapping[str, Any]) -> dict[str, Any]:
     """The same for a raster, whose values are its classes and whose gaps are pixels."""
     return _over(VECTORIZE, given, patches=True, joins=False)
+
+
+def _refuse(given: Mapping[str, Any], names: str, chooser: str) -> None:
+    for name in names.split():
+        if given.get(name) is not None:
+            raise OptionError(f"{chooser}, so it cannot take {name}")
+
+
+def for_size(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options under a size to fit. That chooses the amount, and unless they are given, the grid and `min_area`."""
+    _refuse(given, "keep tolerance map_scale max_deviation", "max_size chooses its own amount")
+    if given.get("method") == "split":
+        raise OptionError("method 'split' chooses its own amount, so it cannot take max_size")
+    return _over({**GENERALIZE, "model": "line", "min_area": 1}, given, patches=False, joins=False)
+
+
+def for_zoom(given: Mapping[str, Any], scale: float, cell: float) -> dict[str, Any]:
+    """The options for vector tiles that are drawn at this scale, on a grid of this cell."""
+    names = "keep tolerance map_scale max_deviation precision resolution min_width barriers mask"
+    _refuse(given, names, "each zoom is generalized for its own scale and grid")
+    if SPECS["min_area"].parse("min_area", given.get("min_area") or 0):
+        raise OptionError("each zoom has its own min_area: give 0 to keep every part, or nothing")
+    own = {**given, "map_scale": scale, "precision": cell}
+    return _over({**GENERALIZE, "model": "line"}, own, patches=given.get("classes") is not None, joins=False)

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from ..errors import OptionError
-from ..options import PER_FEATURE, SPECS
+from ..options import PER_FEATURE, SPECS, byte_count, zoom_range
 
 PROGRAM = "mdl-simplify"
 STDIN, STDOUT = ("-", "/vsistdin/"), ("-", "/vsistdout/", "/dev/stdout")
@@ -41,6 +41,8 @@ _EXAMPLES = f"""examples:
   {PROGRAM} out.gpkg in.gpkg roads --keep 10%   one layer, a tenth of its vertices
   {PROGRAM} out.shp in.shp -t_srs EPSG:32632 --tolerance 5m
   {PROGRAM} cover.gpkg cover.tif --sieve 4      a classified raster to polygons
+  {PROGRAM} web.topojson in.shp --max-size 100kB
+  {PROGRAM} web.pmtiles in.shp --zooms 0-8
   {PROGRAM} short.gpx ride.gpx                  fewer points, all else as it was; KML too
   {PROGRAM} - - < in.geojson > out.geojson
 """
@@ -132,6 +134,9 @@ def _build() -> _Parser:
     parser.flag(group, "--connectivity", type=int, choices=(4, 8), help="8 joins pixels that touch at a corner.")
     parser.flag(group, "--nodata", type=float, metavar="VALUE", help="A further value to leave out.")
     parser.flag(group, "--threshold", metavar="VALUE[,VALUE]", help="Trace a continuous raster at these values.")
+    group = parser.add_argument_group("for the web")
+    parser.flag(group, "--max-size", metavar="SIZE", help="The best GeoJSON or TopoJSON that fits, such as 100kB.")
+    parser.flag(group, "--zooms", metavar="FIRST-LAST", help="For PMTiles and MBTiles. By default the data says.")
     group = parser.add_argument_group("for a folder of GeoParquet files, which Dask works on in parts")
     parser.flag(group, "--scheduler", metavar="ADDRESS", help="A Dask cluster, in place of local processes.")
     group = parser.add_argument_group("reporting")
@@ -183,6 +188,9 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
     for name, value in library_options(arguments).items():
         if name not in (*PER_FEATURE, "barriers"):
             SPECS[name].parse(name, value)
+    for name, read in ("max_size", byte_count), ("zooms", zoom_range):
+        if (text := getattr(arguments, name)) is not None:
+            setattr(arguments, name, read(f"--{name.replace('_', '-')}", text))
     return arguments
 
 

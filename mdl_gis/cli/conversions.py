@@ -1,31 +1,24 @@
-"""The ways from a source to a target: layers, a raster, and the formats that are edited as they stand."""
+"""The ways from a source to a target: layers, and the formats that are edited as they stand."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pyarrow as pa
 import pyproj
-import shapely
 
+from ..engine.source import Hints
 from ..errors import MdlError, OptionError
-from ..files import formats, geojson, gpx, kml, styles, writing
+from ..files import formats, geojson, gpx, kml, styles, topojson, writing
 from ..files.layer import Layer
-from ..files.reading import Contents, Selection, locate, raster_name, read_source, select
+from ..files.reading import Contents, Selection, choose_layers, locate, read_source
 from ..files.target import Target
 from ..geometry.mappings import features_to_wkb, property_columns
 from ..geometry.point_values import with_points_followed
-from ..geometry.wkb import Wkb
-from ..raster import classes, tracing
-from ..raster.polygons import VALUE, Traced
-from ..runtime.workers import Workers
+from . import web
 from .simplifier import Simplifier
-from .totals import Group
 
 _LON_LAT = pyproj.CRS("EPSG:4326")
 #: Heights and times belong to the line in GPX and KML.
@@ -34,7 +27,7 @@ _PROFILES = {"use_z": True, "use_m": True}
 
 def _parts(layers: Sequence[Layer], target: Target) -> list[tuple[Target, list[Layer]]]:
     """Each file to write, with its layers."""
-    writing.check_layers(layers, target)
+    writing.check_layers([layer.name for layer in layers], target)
     if not target.is_folder:
         return [(target, list(layers))]
     if target.layer_name:
@@ -54,7 +47,9 @@ def _refuse_source_as_target(source: Contents, name: str, target: Target) -> Non
         raise MdlError(f"{target.path} is the source: write to another file, or to another layer with -nln")
 
 
-def _simplify_and_write(source: Contents, name: str, simplifier: Simplifier, defaults: Any = None) -> list[Path]:
+def simplify_and_write(
+    source: Contents, name: str, simplifier: Simplifier, defaults: Any = None, hints: Hints | None = None
+) -> list[Path]:
     target = simplifier.target
     layers = [writing.prepare(layer, target) for layer in source.layers]
     parts = _parts(layers, target)
@@ -63,7 +58,14 @@ def _simplify_and_write(source: Contents, name: str, simplifier: Simplifier, def
         if part.path.parent.exists():
             part.check()
     simplifier.totals.tables = [layer.name for layer in layers if layer.wkb is None]
-    simplifier.layers(layers, defaults)
+    if target.is_web_document or target.driver in formats.TILES:
+        simplifier.given = {**(defaults or {}), **simplifier.given}
+        return (
+            web.layers_to_document(layers, hints, simplifier)
+            if target.is_web_document
+            else web.layers_to_tiles(layers, simplifier)
+        )
+    simplifier.layers(layers, defaults, hints)
     if target.is_folder:
         target.path.mkdir(exist_ok=True)
     # No file is moved into place until all are written.
@@ -79,74 +81,7 @@ def _simplify_and_write(source: Contents, name: str, simplifier: Simplifier, def
 def layers_to_layers(name: str, selection: Selection, simplifier: Simplifier) -> list[Path]:
     """Returns the files that it wrote, as all routes do."""
     defaults = simplifier.track_defaults() if formats.source_format(Path(name)) == formats.GPX else None
-    return _simplify_and_write(read_source(name, selection), name, simplifier, defaults)
-
-
-def _frame_after(grid: classes.Grid, traced: Layer, selection: Selection, crs: Any) -> Any:
-    """The raster's outline, reprojected as its polygons were."""
-    given = dict(zip(selection.arguments, selection.arguments[1:]))
-    move = pyproj.Transformer.from_crs(given.get("-s_srs") or given.get("-a_srs") or traced.crs, crs, always_xy=True)
-    dense = shapely.segmentize(grid.frame, grid.frame.length / 4000)
-    return shapely.transform(dense, lambda xy: np.column_stack(move.transform(*xy.T)))
-
-
-def _in_strips(traced: Traced, blank: Layer, selection: Selection, name: str, simplifier: Simplifier) -> Layer | None:
-    """The finished layer, if the raster is one for strips. A filter then comes last."""
-    from ..raster.finishing import finished, seams_for
-
-    given = simplifier.options_for(blank.crs, {VALUE: traced.values})
-    if not seams_for(traced, given):
-        return None
-    result = finished(traced, given, summarize=True)
-    wkb, totals = Wkb.concat(result.parts), simplifier.totals
-    result.parts.clear()
-    totals.groups.append(Group([blank.name], [len(wkb)], result.summary, None))
-    totals.classes, totals.hint = [] if selection.filters else result.classes, result.hint
-    return replace(select(_raster_layer(traced, name, wkb, result.rank), selection, name), takes_part=False)
-
-
-def _raster_layer(traced: Traced, name: str, wkb: Wkb, rank: np.ndarray) -> Layer:
-    columns = traced.columns(rank).items()
-    fields = pa.table({key: column if key == VALUE else pa.array(column, pa.string()) for key, column in columns})
-    return Layer(raster_name(name), fields, wkb, traced.given["crs"] and pyproj.CRS(traced.given["crs"]))
-
-
-def _at_once(traced: Traced, moved: bool, selection: Selection, name: str, simplifier: Simplifier) -> Layer:
-    """The finished layer. Reprojected polygons are off the raster's grid, and the engine finds where it went."""
-    wkb, rank = traced.polygons(Workers(1))
-    whole, grid, before = _raster_layer(traced, name, wkb, rank), traced.grid, classes.pixel_areas(wkb, traced.grid)
-    layer = writing.prepare(select(whole, selection, name), simplifier.target)
-    if layer.wkb is None:
-        return layer
-    start = classes.pixel_areas(layer.wkb, grid)
-    if moved:
-        outline = _frame_after(grid, whole, selection, layer.crs)
-        simplifier.given = {**traced.scaled(outline.area / grid.frame.area), "crs": layer.crs}
-        grid = classes.Grid(None, outline)
-    simplifier.layers([layer], None, grid.hints(traced.stairs))
-    totals = simplifier.totals
-    if len(start) == len(wkb) and totals.groups and totals.groups[0].figures:
-        rows = totals.groups[0].figures.outcome.rows
-        after = classes.pixel_areas(layer.wkb, traced.grid) * (before / start.clip(1e-300))[rows]
-        totals.classes = traced.class_areas(traced.by_class(before, rank), traced.by_class(after, rank[rows]))
-        totals.hint = classes.sieve_hint(before) if traced.stairs else None
-    return replace(layer, takes_part=False)
-
-
-def raster_to_layers(
-    name: str, selection: Selection, settings: Mapping[str, Any], simplifier: Simplifier
-) -> list[Path]:
-    traced, target = tracing.trace(name, simplifier.given, **settings), simplifier.target
-    chosen = select(_raster_layer(traced, name, Wkb.from_list([]), np.empty(0, int)), selection, name)
-    blank = writing.prepare(chosen, target)
-    moved = "-t_srs" in selection.arguments or (blank.crs != chosen.crs and blank.crs == "EPSG:4326")
-    simplifier.given, simplifier.rows = {**traced.given, "crs": blank.crs}, True
-    layer = None if moved else _in_strips(traced, blank, selection, name, simplifier)
-    if layer is None:
-        layer = _at_once(traced, moved, selection, name, simplifier)
-    style = traced.legend.style(VALUE, traced.values) if target.driver == formats.GEOPACKAGE else None
-    saved = styles.table_of(layer, style) if style and VALUE in layer.fields.column_names else None
-    return _simplify_and_write(Contents([layer], saved), name, simplifier)
+    return simplify_and_write(read_source(name, selection), name, simplifier, defaults)
 
 
 def _check_document(path: Path, target: Target) -> None:
@@ -160,9 +95,15 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
     _check_document(path, target)
     if (document := geojson.read(path, name)) is None:
         return None
+    if target.is_web_document:
+        members = document.root if "features" in document.root else {"crs": document.root.get("crs")}
+        members = {key: value for key, value in members.items() if key not in ("type", "features", "bbox") and value}
+        layer = members.pop("name", None) if target.driver == formats.TOPOJSON else None
+        layers = {str(layer or path.stem): document.features}
+        return web.features_to_document(layers, members, geojson.crs_in(members), simplifier)
     wkb = features_to_wkb(document.features)
     columns = property_columns(document.features, simplifier.given)
-    outcome = simplifier.run({path.stem: wkb}, document.crs(), columns)
+    outcome = simplifier.run({path.stem: wkb}, geojson.crs_in(document.root), columns)
     document.features = [document.features[row] for row in outcome.rows.tolist()]
     document.features = with_points_followed(document.features, outcome.changed, outcome.sources)
     if target.layer_name:
@@ -173,9 +114,14 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
     return [target.path]
 
 
-def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
-    from ..engine.source import Hints
+def topojson_to_document(path: Path, name: str, wanted: Sequence[str], simplifier: Simplifier) -> list[Path]:
+    _check_document(path, simplifier.target)
+    source = topojson.read(path, name)
+    layers = {layer: source.layers[layer] for layer in choose_layers(list(source.layers), wanted, name)}
+    return web.features_to_document(layers, source.members, source.crs, simplifier)
 
+
+def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
     target = simplifier.target
     _check_document(path, target)
     for option in ("fit", "precision", "model"):
@@ -189,8 +135,6 @@ def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
 
 
 def kml_to_kml(path: Path, name: str, simplifier: Simplifier) -> list[Path]:
-    from ..engine.source import Hints
-
     target = simplifier.target
     _check_document(path, target)
     document = kml.Kml(path, name)

@@ -13,14 +13,33 @@ from ..errors import MdlError, OptionError
 from ..files import formats, reading
 from ..files.reading import Selection
 from ..files.target import Target
-from ..verbs import for_generalize
-from . import conversions, partitioned
+from ..verbs import GENERALIZE, for_generalize
+from . import conversions, partitioned, rasters
 from .arguments import RASTER, STDIN, STDOUT, library_options, selecting_arguments
 from .simplifier import Simplifier
 from .totals import Totals
 
 #: Below this, a run is over before a bar could be read.
 _LONG_RUN_BYTES = 5_000_000
+#: The creation options that leave the geometry of tiles alone.
+_OF_TILES = {"NAME", "DESCRIPTION", "TYPE"}
+
+
+def _check_for_web(target: Target, arguments: Namespace) -> None:
+    if target.zooms is not None and target.driver not in formats.TILES:
+        raise OptionError(f"--zooms is for PMTiles and MBTiles, and {target.driver} has no zooms")
+    if target.max_size and target.driver not in (formats.GEOJSON, formats.TOPOJSON):
+        raise OptionError(f"--max-size is for GeoJSON and TopoJSON, not for {target.driver}")
+    if target.max_size and target.append:
+        raise OptionError("--max-size is for a whole file, so it cannot take -append")
+    what = "--max-size" if target.max_size else target.driver
+    if target.is_web_document and (target.layer_options or target.dataset_options):
+        raise OptionError(f"{what} takes no -lco or -dsco: give --precision to round, and -t_srs for lon/lat")
+    if target.driver in formats.TILES:
+        if arguments.report or target.layer_options or target.dataset_options.keys() - _OF_TILES:
+            raise OptionError(f"tiles take no --report or -lco, and of -dsco only {', '.join(sorted(_OF_TILES))}")
+        if arguments.t_srs:
+            raise OptionError("tiles are always in Web Mercator: for a source without a CRS give -a_srs, not -t_srs")
 
 
 def _target(arguments: Namespace, scratch: Path) -> Target:
@@ -42,7 +61,10 @@ def _target(arguments: Namespace, scratch: Path) -> Target:
         dataset_options=dict(arguments.dsco),
         preserve_fid=arguments.preserve_fid,
         crs_chosen=bool(arguments.t_srs or arguments.a_srs),
+        max_size=arguments.max_size or 0,
+        zooms=arguments.zooms,
     )
+    _check_for_web(target, arguments)
     if arguments.dst in STDOUT and target.driver in (formats.SHAPEFILE, "OpenFileGDB", formats.MAPINFO):
         raise OptionError(f"{target.driver} is several files, so it cannot go to stdout")
     return target
@@ -71,15 +93,17 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         [f"{option}={value}" for option, value in arguments.oo],
         sql_ids=target.preserve_fid or (target.is_database and not target.is_zip),
         # GeoJSON targets get the ids with the rest of each feature's text.
-        geojson_ids=target.format.ids and not target.driver.startswith(formats.GEOJSON),
+        geojson_ids=target.format.ids and not target.driver.startswith((formats.GEOJSON, formats.TOPOJSON)),
     )
     tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
     if reading.is_raster(name):
         tracing |= {"bounds": [float(side) for side in arguments.spat[-1]]} if arguments.spat else {}
-        return conversions.raster_to_layers(name, selection, tracing, simplifier)
+        return rasters.raster_to_layers(name, selection, tracing, simplifier)
     if tracing:
         raise OptionError(f"--{next(iter(tracing))} is for a raster, and {arguments.src} is not one")
-    if arguments.generalize:
+    if arguments.generalize and target.driver in formats.TILES:  # They are generalized anyway, but with lines.
+        simplifier.given = {"model": GENERALIZE["model"], **simplifier.given}
+    elif arguments.generalize:
         simplifier.given, simplifier.rows = for_generalize(simplifier.given), True
     creation = target.layer_options or target.dataset_options
     as_it_stands = not (selection.arguments or selection.open_options or creation or target.extends)
@@ -92,7 +116,9 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         return conversions.gpx_to_gpx(path, arguments.src, simplifier)
     if target.driver in formats.KML and kind == formats.LIBKML and whole and not target.layer_name:
         return conversions.kml_to_kml(path, arguments.src, simplifier)
-    if target.driver == kind == formats.GEOJSON and whole:
+    if kind == formats.TOPOJSON and target.is_web_document and as_it_stands and not target.preserve_fid:
+        return conversions.topojson_to_document(path, arguments.src, selection.layers, simplifier)
+    if kind == formats.GEOJSON and target.driver in (kind, formats.TOPOJSON) and whole:
         written = conversions.geojson_to_geojson(path, arguments.src, simplifier)
         if written is not None:
             return written
@@ -101,6 +127,8 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
 
 def convert(arguments: Namespace) -> Totals:
     if files := partitioned.files_of(Path(arguments.src)):
+        if arguments.max_size or arguments.zooms is not None:
+            raise OptionError("a folder of GeoParquet files stays one, so it takes no --max-size or --zooms")
         return partitioned.convert_dataset(arguments, files)
     if arguments.scheduler:
         raise OptionError(f"--scheduler is for a folder of GeoParquet files, and {arguments.src} is not one")

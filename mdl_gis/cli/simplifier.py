@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ..engine.source import Hints
 
 
-def _same(first: Any, second: Any) -> bool:
+def same(first: Any, second: Any) -> bool:
     return first is second or (None not in (first, second) and first.equals(second, ignore_axis_order=True))
 
 
@@ -35,7 +35,7 @@ def _geometries(path: str, crs: Any) -> np.ndarray:
     for layer in read_source(path, Selection()).layers:
         if layer.wkb is not None:
             arguments = ["-nlt", "CONVERT_TO_LINEAR"] if is_curved(type_codes(layer.wkb)).any() else []
-            if crs and layer.crs and not _same(crs, layer.crs):
+            if crs and layer.crs and not same(crs, layer.crs):
                 arguments += ["-t_srs", crs.to_wkt()]
             wkb = translate(layer, arguments).wkb if arguments else layer.wkb
             found.append(from_wkb(wkb or layer.wkb))
@@ -124,7 +124,6 @@ class Simplifier:
         """Simplify named layers with one topology."""
         from ..engine.pipeline import simplify_wkb
         from ..engine.source import Hints
-        from ..figures.figures import Figures
 
         names, wkb = list(parts), Wkb.concat(list(parts.values()))
         hints = (hints or Hints())._replace(layers=[len(part) for part in parts.values()])
@@ -134,9 +133,14 @@ class Simplifier:
             )
         except GeometryError as error:
             raise GeometryError(f"{' + '.join(names)}: {error}") from error
-        figures = Figures(outcome)
-        self.totals.groups.append(Group(names, list(hints.layers), figures.summary, figures))
+        self.record(names, list(hints.layers), outcome)
         return outcome
+
+    def record(self, names: list[str], sizes: list[int], outcome: Outcome) -> None:
+        from ..figures.figures import Figures
+
+        figures = Figures(outcome)
+        self.totals.groups.append(Group(names, sizes, figures.summary, figures))
 
     def layers(
         self, layers: Sequence[Layer], defaults: Mapping[str, Any] | None = None, hints: Hints | None = None
@@ -145,8 +149,8 @@ class Simplifier:
         waiting = [layer for layer in layers if layer.wkb is not None and len(layer) and layer.takes_part]
         while waiting:
             crs = waiting[0].crs
-            group = [layer for layer in waiting if _same(layer.crs, crs)]
-            waiting = [layer for layer in waiting if not _same(layer.crs, crs)]
+            group = [layer for layer in waiting if same(layer.crs, crs)]
+            waiting = [layer for layer in waiting if not same(layer.crs, crs)]
             parts = {layer.name: layer.wkb for layer in group if layer.wkb is not None}
             outcome = self.run(parts, crs, columns_of(group, self.given), defaults, hints)
             for layer, (own, rows) in zip(group, outcome.by_layer([len(layer) for layer in group])):

@@ -8,25 +8,17 @@ from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..figures.numbers import length_text, size_text
 from ..figures.summary import MOST_CLASS_LINES, Summary
 
 if TYPE_CHECKING:
     from ..figures.figures import Figures
     from ..raster.classes import ClassArea
+    from ..web.sizing import Chosen
+    from ..web.zooms import Level
 
 _LARGEST = "max_deviation", "widest_healed"
 _SUMMED = "length_before", "length_after", "climb_before", "climb_after"
-
-
-def _size(count: int) -> str:
-    for unit, size in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if count >= size:
-            return f"{count / size:.1f} {unit}"
-    return f"{count} B"
-
-
-def _length(value: float, unit: str) -> str:
-    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
 
 
 def _finite(value: Any) -> Any:
@@ -71,14 +63,17 @@ class Totals:
     tracks: bool = False
     #: The layers that have no geometry.
     tables: list[str] = field(default_factory=list)
-    #: All that is known of a partitioned dataset, which has no groups.
+    #: What --max-size chose, and what each zoom of a set of tiles has.
+    chosen: Chosen | None = None
+    zooms: list[Level] = field(default_factory=list)
+    #: All that is known of a partitioned dataset or of tiles.
     counts: dict[str, int] = field(default_factory=dict)
 
     def why_nothing(self) -> str | None:
         """Why the run had nothing to work on, if it had not."""
         from ..geometry.paths import POINT
 
-        if any(group.figures is None for group in self.groups):
+        if self.zooms or any(group.figures is None for group in self.groups):
             return None
         layers = [group.figures.problem for group in self.groups if group.figures]
         kinds = [problem.layer.paths.kind[: problem.paths] for problem in layers]
@@ -116,7 +111,13 @@ class Totals:
         unit = max(groups, key=lambda group: group["vertices_before"])["unit"] if groups else None
         alike = [group for group in groups if group["unit"] == unit]
         if self.counts:
-            return {**self.counts, "bytes_before": self.bytes_before, "bytes_after": self.bytes_after, "groups": []}
+            return {
+                **self.counts,
+                "bytes_before": self.bytes_before,
+                "bytes_after": self.bytes_after,
+                "groups": [],
+                **({"zooms": [level.figures() for level in self.zooms]} if self.zooms else {}),
+            }
         return {
             **totals,
             "bytes_before": self.bytes_before,
@@ -128,6 +129,7 @@ class Totals:
             "groups": groups,
             "classes": [row._asdict() for row in self.classes],
             "hint": self.hint,
+            "chosen": self.chosen and self.chosen._asdict(),
         }
 
     def lines(self) -> list[str]:
@@ -135,23 +137,27 @@ class Totals:
         record = self.as_dict()
         before, after, groups = record["vertices_before"], record["vertices_after"], record["groups"]
         parts = [f"{before:,} -> {after:,} vertices" + (f" ({after / before:.1%})" if before else "")]
-        parts.append((f"{_size(self.bytes_before)} -> " if self.bytes_before else "") + _size(self.bytes_after))
+        parts.append((f"{size_text(self.bytes_before)} -> " if self.bytes_before else "") + size_text(self.bytes_after))
         if before and groups:
-            sizes = [_length(size, group["unit"]) for group in groups for size in group["resolutions"][:1]]
+            sizes = [length_text(size, group["unit"]) for group in groups for size in group["resolutions"][:1]]
             parts.append(f"resolution {' and '.join(dict.fromkeys(sizes))}" if sizes else "no pixel grid")
             largest: dict[str, float] = {}
             for group in groups:
                 largest[group["unit"]] = max(largest.get(group["unit"], 0.0), group["max_deviation"] or 0.0)
-            parts.append("largest deviation " + " and ".join(_length(size, unit) for unit, size in largest.items()))
+            parts.append("largest deviation " + " and ".join(length_text(size, unit) for unit, size in largest.items()))
             parts.extend(_of_tracks(record) if self.tracks else [f"{record['defects']:,} defects held"])
         if record.get("healed"):
-            widest = _length(record["widest_healed"], record["unit"])
+            widest = length_text(record["widest_healed"], record["unit"])
             parts.append(f"{record['healed']:,} border vertices joined across at most {widest}")
         for key, words in (("closed", "features lost a sliver to rounding"), ("curves", "curves untouched")):
             if record.get(key):
                 parts.append(f"{record[key]:,} {words}")
         parts.extend(filter(None, (group.summary.removed() for group in self.groups)))
-        default = self.groups and all(group.figures and not group.figures.options.amount for group in self.groups)
+        default = (
+            self.groups
+            and not self.chosen
+            and all(group.figures and not group.figures.options.amount for group in self.groups)
+        )
         if default and before == after and not self.why_nothing():
             parts.append("no noise to remove (--keep or --tolerance removes detail)")
         rows = list(map(str, self.classes)) or [
@@ -159,4 +165,5 @@ class Totals:
         ]
         if len(rows) > MOST_CLASS_LINES:
             rows[MOST_CLASS_LINES:] = [f"and {len(rows) - MOST_CLASS_LINES:,} more classes, which --json lists"]
+        rows += [*map(str, self.zooms), *([f"to fit, it has {self.chosen}"] if self.chosen else [])]
         return [*rows, *([f"{self.hint} (--sieve)"] if self.hint else []), ", ".join(parts)]

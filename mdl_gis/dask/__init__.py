@@ -14,9 +14,10 @@ import shapely
 from dask import delayed
 from dask.dataframe.extensions import register_dataframe_accessor, register_series_accessor
 
-from ..api import Given, parse_options
+from ..api import Given, given_options
 from ..geometry import shapes
 from ..geometry.wkb import Wkb
+from ..options import Options
 from ..verbs import for_generalize
 from . import graph, partitions
 
@@ -38,7 +39,9 @@ def simplify(layer: Any, **options: Any) -> Any:
     """The layer with simpler geometry, in the same partitions and rows. Nothing runs until it is computed."""
     meta = Given(layer._meta)
     job = graph.job_of(
-        {**options, "crs": parse_options([meta], options, rows=True).crs}, meta.columns, layer.npartitions
+        {**options, "crs": Options.parse(*given_options([meta], options), rows=True).crs},
+        meta.columns,
+        layer.npartitions,
     )
     apart = delayed(_take_apart, nout=3)
     packs, samples, rests = zip(*(apart(part, number, job.columns) for number, part in enumerate(layer.to_delayed())))

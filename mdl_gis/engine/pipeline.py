@@ -36,10 +36,10 @@ def solve(
     return Solved(problem, solution, winners, closing, choice.restored, choice.warnings)
 
 
-def simplify_wkb(wkb: Wkb, options: Options, hints: Hints | None = None) -> Outcome:
-    """Simplify one layer."""
+def simplify_quietly(wkb: Wkb, options: Options, hints: Hints) -> Outcome:
+    """The warnings are left in the outcome."""
     with Workers(options.threads, options.progress) as workers:
-        source = gather(wkb, options, hints or Hints(), workers)
+        source = gather(wkb, options, hints, workers)
         refuse_absurd_degrees(options, source.units, source.xy)
         removal = None
         if options.min_area is not None and not source.hints.sieved and len(source.xy):
@@ -47,6 +47,12 @@ def simplify_wkb(wkb: Wkb, options: Options, hints: Hints | None = None) -> Outc
             source = gather(wkb, options, source.hints, workers)
         outcome = assemble(solve(source, options, workers), options, removal, workers)
         workers.finish()
+    return outcome
+
+
+def simplify_wkb(wkb: Wkb, options: Options, hints: Hints | None = None) -> Outcome:
+    """Simplify one layer."""
+    outcome = simplify_quietly(wkb, options, hints or Hints())
     for message in outcome.solved.warnings:
         warn_of_excess(message)
     return outcome

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ from ..topology.arcs import Arcs
 from ..topology.boxtree import FIRST_GROUP, FREE_LINES
 from ..topology.crossings import Crossings
 from ..topology.facing import Facing
+from ..topology.frame import leaves_globe
 from ..topology.guard import Bound
 from ..topology.joining import Joined
 from ..topology.network import Network
@@ -184,6 +186,8 @@ def _fixed_places(source: Source, noding: Noding, options: Options, workers: Wor
         fixed[_spike_bases(network, paths.kind)] = True
     if ground.pole:
         fixed[arcs.place[fixing.on_cuts(arcs, ground)]] = True
+        if source.hints.spherical:
+            fixed[arcs.place[fixing.along_parallels(arcs, ground)]] = True
     if flags := [flag for flag, wanted in ((HAS_M, options.use_m), (HAS_Z, options.use_z)) if wanted]:
         fixed[profile_vertices(paths, routes, ground, flags, _path_budgets(source, options), workers)] = True
     if options.fix_boundary:
@@ -245,7 +249,7 @@ def connect(source: Source, options: Options, workers: Workers, joined_routes: R
         loose=loose,
         bound=_bound(layer, features, network, units, options),
         cell=0.0 if options.precision is None else grid_size(options.precision, units),
-        fence=hints.fence,
+        fence=hints.frame.is_left if hints.frame else partial(leaves_globe, ground.pole) if ground.pole else None,
         hints=hints,
     )
 
@@ -261,9 +265,10 @@ def find_noise(problem: Problem, options: Options, workers: Workers) -> Problem:
         pixels = measure_in_pixels(paths, network, problem.group, workers)
     else:
         pixels = on_known_lattice(network, problem.hints.pixel)
-    if np.count_nonzero(arcs.border) and (len(pixels) or problem.hints.on_frame is not None):
+    known = problem.hints.frame.passes_through if problem.hints.frame else None
+    if np.count_nonzero(arcs.border) and (len(pixels) or known):
         start, end = outer_edges(paths, network, workers)
-        frame = fixing.on_frame(arcs, network.tree, pixels, start, end, problem.hints.on_frame)
+        frame = fixing.on_frame(arcs, network.tree, pixels, start, end, known)
         fixed[frame] = True
         if len(loose):
             loose[arcs.place[frame]] = False

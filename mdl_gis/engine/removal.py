@@ -91,8 +91,7 @@ def without_small(source: Source, options: Options, workers: Workers) -> tuple[W
     of_layer[features:] = -1
     if options.classes is not None:
         kind[:features] = per_feature("classes", options.classes.number, features)
-        # A raster's bands cannot overlap, though their borders may meet in a point that reprojection has moved.
-        may_overlap = options.by is None and options.topology == "layer" and source.hints.on_frame is None
+        may_overlap = options.by is None and options.topology == "layer" and not source.hints.apart
         for number in np.unique(of_layer[is_open]) if may_overlap else ():
             _refuse_overlaps(problem, is_open & (kind != NO_CLASS) & (of_layer == number), workers)
 
@@ -100,9 +99,8 @@ def without_small(source: Source, options: Options, workers: Workers) -> tuple[W
     least, ground = least_area(
         find_noise(problem, options, workers) if options.min_area.unit == "px" else problem, options.min_area
     )
-    removed = without_small_things(
-        layer, network, Rules(least, ground, is_open, of_layer, kind, options.keep_features), workers
-    )
+    spared = source.hints.least_feature if options.keep_features else np.inf
+    removed = without_small_things(layer, network, Rules(least, ground, is_open, of_layer, kind, spared), workers)
     if len(problem.crossings.defects) and removed.merged:
         removed = removed._replace(wkb=_untangled(removed, layer.wkb))
     offsets = paths.offsets[: problem.paths + 1]

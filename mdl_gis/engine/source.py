@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..geometry.wkb import Wkb
 from ..noise.pixels import Lattice
 from ..options import Options
 from ..runtime.workers import Stage, Workers
-from ..topology.passage import Fence
+from ..topology.frame import Frame
 
 
 class Hints(NamedTuple):
@@ -24,15 +24,19 @@ class Hints(NamedTuple):
     fixed: Sequence[int] = ()
     #: Features whose lines are free to cross, as GPS tracks are.
     free: Sequence[int] = ()
-    #: The pixel of the raster that it was traced from, and what keeps its vertices inside that raster.
+    #: The pixel of the raster that it was traced from, and the outline of that or of the map.
     pixel: Lattice | None = None
-    fence: Fence = None
-    #: Which of some points lie on that raster's outline.
-    on_frame: Callable[[np.ndarray], np.ndarray] | None = None
+    frame: Frame | None = None
+    #: Whether its polygons are known not to overlap.
+    apart: bool = False
     #: Whether its small patches were merged as pixels.
     sieved: bool = False
     #: How many features each layer has, if there are several. Patches merge only within their own.
     layers: Sequence[int] = ()
+    #: Under `min_area`, a feature whose largest part is smaller than this goes, though `keep_features` is on.
+    least_feature: float = 0.0
+    #: Whether its edges will be drawn as great circles, as d3 does.
+    spherical: bool = False
 
 
 class Source(NamedTuple):

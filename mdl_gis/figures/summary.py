@@ -8,17 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from .numbers import areas_text
+
 #: A label image has thousands.
 MOST_CLASS_LINES = 50
 #: The figures that do not add up over the parts of a layer.
 _MEANS, _LARGEST = ("mean_deviation", "area_change", "length_change"), ("max_deviation", "widest_healed")
 _ALIKE = "resolutions", "unit", "classes", "metres"
-
-
-def areas_text(before: float, after: float) -> str:
-    """Two areas in square metres, as hectares or square kilometres."""
-    size, unit = (1e6, "km\N{SUPERSCRIPT TWO}") if max(before, after) >= 1e7 else (1e4, "ha")
-    return f"{before / size:,.2f} -> {after / size:,.2f} {unit}"
 
 
 @dataclass(frozen=True, repr=False)

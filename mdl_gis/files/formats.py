@@ -12,6 +12,7 @@ from .gdal.dataset import driver_item, identify
 
 SHAPEFILE, GEOPACKAGE, GEOJSON, PARQUET, GPX = "ESRI Shapefile", "GPKG", "GeoJSON", "Parquet", "GPX"
 CSV, LIBKML, MAPINFO = "CSV", "LIBKML", "MapInfo File"
+TOPOJSON, TILES = "TopoJSON", ("PMTiles", "MBTiles")
 KML, SHEETS = (LIBKML, "KML"), ("ODS", "XLSX")
 #: What Windows does not allow in a file's name.
 NOT_IN_FILE_NAMES = r'[<>:"/\\|?*\x00-\x1f]'
@@ -33,6 +34,7 @@ class Format(NamedTuple):
 WRITABLE = {
     GEOPACKAGE: Format(".gpkg .gpkg.zip", layers=True, appends=True, updates=True, ids=True),
     SHAPEFILE: Format(".shp .dbf .shz .zip", appends=True),
+    TOPOJSON: Format(".topojson .topo.json", layers=True, ids=True),
     GEOJSON: Format(".geojson .json", appends=True, ids=True),
     "GeoJSONSeq": Format(".geojsonl .geojsons", appends=True, ids=True),
     "JSONFG": Format(".json", ids=True),
@@ -50,20 +52,22 @@ WRITABLE = {
     MAPINFO: Format(".tab .mif", appends=True),
     "DXF": Format(".dxf"),
     "OGR_GMT": Format(".gmt"),
+    "PMTiles": Format(".pmtiles", layers=True, ids=True),
+    "MBTiles": Format(".mbtiles", layers=True, ids=True),
     "JML": Format(".jml"),
     "PCIDSK": Format(".pix", appends=True),
     "VDV": Format(".x10 .txt"),
 }
 #: GDAL writes these too. Each has its suffixes, and the reason why it is not offered.
 _REFUSED = {
-    **dict.fromkeys(["MBTiles .mbtiles", "PMTiles .pmtiles", "MVT .mvt .pbf"], "drops features without a word"),
+    "MVT .mvt .pbf": "writes a folder that cannot be replaced at once, as PMTiles and MBTiles can",
     **dict.fromkeys(["PDF .pdf", "PGDUMP .sql"], "cannot read back what it wrote"),
     **dict.fromkeys(["DGN .dgn", "S57 .000", "WAsP .map", "GPSBabel .tcx .igc .mps .osm"], "cannot hold a plain layer"),
     **dict.fromkeys(["PDS4", "MiraMonVector .pol .arc .pnt"], "cannot replace its own files"),
 }
 #: The formats that are edited as they stand, which needs no GDAL.
 _DOCUMENTS = {".gpx": GPX, ".kml": LIBKML, ".kmz": LIBKML, ".geojson": GEOJSON, ".json": GEOJSON}
-NEVER_RASTERS = (*_DOCUMENTS.values(), PARQUET)
+NEVER_RASTERS = (*_DOCUMENTS.values(), PARQUET, TOPOJSON)
 _LON_LAT = (*KML, GPX, "GeoJSONSeq")
 _SIDECARS = (
     (".shp", ".shx", ".dbf", ".prj", ".cpg", ".qix", ".sbn", ".sbx", ".qpj"),
@@ -84,6 +88,10 @@ def source_format(path: Path) -> str:
         return ""
     # GDAL would claim Parquet for a database driver, and then miss that driver's library.
     known = PARQUET if is_parquet(path) else _DOCUMENTS.get(path.suffix.lower())
+    if path.suffix.lower() == ".topojson" or (
+        path.suffix.lower() == ".json" and identify(str(path.absolute())) == TOPOJSON
+    ):
+        return TOPOJSON
     found = known or identify(str(path.absolute()))
     return LIBKML if found in KML else found
 
@@ -141,6 +149,8 @@ def file_size(path: Path) -> int:
 def holds(driver: str, capability: str) -> bool:
     if driver == PARQUET:
         return capability in ("Z_GEOMETRIES", "MEASURED_GEOMETRIES")
+    if driver in (TOPOJSON, *TILES):
+        return capability == "Z_GEOMETRIES" and driver == TOPOJSON
     return driver_item(driver, f"DCAP_{capability}") == "YES"
 
 

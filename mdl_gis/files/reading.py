@@ -5,16 +5,18 @@ from __future__ import annotations
 import logging
 import os
 import re
+import tempfile
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 
 from ..errors import MdlError
+from ..geometry.mappings import collection_text
 from ..geometry.wkb import type_codes
-from . import csv, formats, geojson, limits, parquet
+from . import csv, formats, geojson, limits, parquet, topojson
 from .gdal import layers as ogr
 from .gdal.dataset import Dataset, argument, identify
 from .kml import Kml
@@ -198,6 +200,27 @@ def _csv_options(path: str, name: str, given: Sequence[str]) -> list[str]:
     return [*given, csv.LONG_LINES]
 
 
+def _read_topojson(path: Path, name: str, selection: Selection) -> Contents:
+    """Each object goes to GDAL as GeoJSON, since its own reader loses heights and collections."""
+    source, layers = topojson.read(path, name), []
+    names = choose_layers(list(source.layers), selection.layers, name)
+    if "-sql" in selection.arguments and len(names) > 1:
+        raise MdlError(f"-sql works on one object of a TopoJSON file, and {name} has {', '.join(names)}: name one")
+    with tempfile.TemporaryDirectory() as folder:
+        for layer in names:
+            members, file = (
+                {"type": "FeatureCollection", **source.members, "name": layer},
+                Path(folder, "object.geojson"),
+            )
+            file.write_text(collection_text(members, source.layers[layer], False), "utf-8", "backslashreplace")
+            layers += read_source(str(file), replace(selection, layers=())).layers
+    if source.crs is None and not {"-a_srs", "-s_srs"} & set(selection.arguments):
+        if "-t_srs" in selection.arguments:
+            raise MdlError(f"{name} has no CRS, and is not in lon/lat: give -s_srs")
+        layers = [ogr.translate(layer, ["-a_srs", "None"]) for layer in layers]
+    return Contents(layers, names=names)
+
+
 def read_source(name: str, selection: Selection) -> Contents:
     is_parquet = formats.is_parquet(Path(name))
     path = locate(name, limited=is_parquet or not selection.filters)
@@ -205,6 +228,8 @@ def read_source(name: str, selection: Selection) -> Contents:
         layer = parquet.read(Path(name))
         return Contents([select(layer, selection, name)], names=[layer.name])
     kind, options, placemarks = formats.source_format(Path(path)), [*selection.open_options, *_OPEN_OPTIONS], 0
+    if kind == formats.TOPOJSON:
+        return _read_topojson(Path(path), name, selection)
     if kind == formats.GEOJSON and os.path.getsize(path) <= limits.MAX_BYTES:
         geojson.read(Path(path), name)  # GDAL skips a malformed feature without a word.
     elif kind == formats.LIBKML:

@@ -30,6 +30,14 @@ class Target:
     preserve_fid: bool = False
     #: Whether the user named the CRS, with -t_srs or -a_srs.
     crs_chosen: bool = False
+    #: The most bytes, or 0, and the zooms of tiles if they were named.
+    max_size: int = 0
+    zooms: range | None = None
+
+    @property
+    def is_web_document(self) -> bool:
+        """Whether it is written without GDAL: as TopoJSON, or as GeoJSON of a given size."""
+        return self.driver == formats.TOPOJSON or self.max_size > 0
 
     @property
     def format(self) -> formats.Format:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import logging
 import re
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -52,11 +54,11 @@ def _crs_arguments(layer: Layer, target: Target) -> list[str]:
     if formats.needs_lon_lat(target.driver, target.layer_options):
         return ["-t_srs", "EPSG:4326"]
     # GeoJSON names a CRS only by its code, and without one is read as lon/lat.
-    if target.driver != GEOJSON or has_code(layer.crs) or target.crs_chosen:
+    if target.driver not in (GEOJSON, formats.TOPOJSON) or has_code(layer.crs) or target.crs_chosen:
         return []
     if code := layer.crs.to_epsg():
         return ["-a_srs", f"EPSG:{code}"]
-    _log.warning(f"GeoJSON cannot name the CRS of {layer.name!r}, so it is written in lon/lat")
+    _log.warning(f"{target.driver} cannot name the CRS of {layer.name!r}, so it is written in lon/lat")
     return ["-t_srs", "EPSG:4326"]
 
 
@@ -90,15 +92,29 @@ def prepare(layer: Layer, target: Target) -> Layer:
     return ogr.translate(layer, arguments) if arguments else layer
 
 
-def check_layers(layers: Sequence[Layer], target: Target) -> None:
+def check_layers(layers: Sequence[str], target: Target) -> None:
     if len(layers) < 2 or (target.layer_name and target.append and target.appends):
         return
-    names = ", ".join(layer.name for layer in layers)
+    names = ", ".join(layers)
     if target.layer_name:
         raise MdlError(f"-nln names one layer, and the source has {names}: choose one, or merge them with -append")
     if not (target.is_folder or target.is_zip or target.format.layers):
         advice = ", or write to a folder or a .zip" if target.driver == SHAPEFILE else ""
         raise MdlError(f"{target.path.name} can hold one layer, and the source has {names}: name one{advice}")
+
+
+def as_features(layer: Layer, target: Target) -> list[dict[str, Any]]:
+    """The ids, properties and foreign members that GeoJSON would get, without the geometry."""
+    note_losses(layer, target.driver)
+    ids = ["-preserve_fid"] * (target.preserve_fid or has_own_ids(layer))
+    bare = replace(layer, wkb=None, fids=np.arange(len(layer)) if layer.fids is None else layer.fids)
+    with tempfile.TemporaryDirectory() as folder, Dataset(str(target.path)) as dataset:
+        path = Path(folder, "fields.geojson")
+        dataset.copy_from(
+            ogr.to_dataset(bare), ["-f", GEOJSON, "-nlt", "NONE", *ids], f"write {dataset.name}", str(path)
+        )
+        dataset.close()
+        return geojson.load(path, layer.name)["features"]
 
 
 def _pairs(flag: str, options: dict[str, str]) -> list[str]:

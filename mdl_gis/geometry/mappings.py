@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -12,7 +13,6 @@ from ..errors import GeometryError
 from ..options import PER_FEATURE
 from .wkb import MOST_LEVELS, POINT_CODE, POLYGON_CODE, TYPE_NAMES, Wkb
 
-#: In the order of their WKB codes, from 1.
 #: What WKB adds to a type's code for each length of position: nothing, Z, or Z and M.
 _DIMENSIONS = {2: 0, 3: 1000, 4: 3000}
 
@@ -50,6 +50,18 @@ def with_geometries(
             if holder.get("bbox"):
                 holder["bbox"] = bounding_box([geometry], holder["bbox"])
     return results
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def collection_text(members: Mapping[str, Any], features: Sequence[Any], moved: bool) -> str:
+    """A FeatureCollection with one feature on each line."""
+    members = {key: value for key, value in members.items() if key != "features"}
+    if members.get("bbox") and moved:
+        members["bbox"] = bounding_box((feature.get("geometry") for feature in features), members["bbox"])
+    return json_text(members)[:-1] + ',"features":[\n' + ",\n".join(map(json_text, features)) + "\n]}\n"
 
 
 def bounding_box(geometries: Iterable[Any], old: Sequence[float]) -> Sequence[float]:

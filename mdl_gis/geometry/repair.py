@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import struct
 from typing import Any
 
@@ -10,20 +11,18 @@ import shapely
 
 from ..runtime.workers import Workers
 from .paths import Paths, flatten, width_of
-from .shapes import from_wkb
+from .shapes import from_wkb, made_valid
 from .wkb import TYPE_NAMES, Wkb
 
 
 def _beside(value: float, size: float) -> float:
-    """The next grid line."""
-    return float(f"{value + size:.15g}")
+    """The next grid line towards 0, which is still on the globe."""
+    return float(f"{value - math.copysign(size, value):.15g}")
 
 
 def _areas(shape: Any, size: float) -> Any:
     """What has area, wound as it was. If nothing has, half a cell stands for the feature."""
-    old_shapely = shapely.__version__.startswith("2.0.")
-    fixed = shape.buffer(0) if old_shapely else shapely.make_valid(shape, method="structure", keep_collapsed=False)
-    parts = [part for part in shapely.get_parts(shapely.get_parts(fixed)) if part.area > 0]
+    parts = [part for part in shapely.get_parts(shapely.get_parts(made_valid(shape))) if part.area > 0]
     if not parts:
         x, y = shapely.get_coordinates(shape)[0]
         parts = [shapely.Polygon([(x, y), (_beside(x, size), y), (x, _beside(y, size))])]

@@ -11,6 +11,8 @@ from ..errors import GeometryError
 from .wkb import Wkb
 
 _RING, _COLLECTION = 2, 7
+#: As some builds of QGIS have it.
+OLD_SHAPELY = shapely.__version__.startswith("2.0.")
 
 
 def as_array(geometry: Any) -> np.ndarray:
@@ -37,6 +39,12 @@ def to_wkb(geometries: np.ndarray) -> Wkb:
 
 def from_wkb(wkb: Wkb, rows: Any = slice(None), on_invalid: str = "raise") -> np.ndarray:
     return shapely.from_wkb(np.array(wkb.to_list(rows), object), on_invalid=on_invalid)
+
+
+def made_valid(polygons: Any) -> Any:
+    if OLD_SHAPELY:
+        return shapely.make_valid(polygons)
+    return shapely.make_valid(polygons, method="structure", keep_collapsed=False)
 
 
 def updated(source: np.ndarray, wkb: Wkb, changed: np.ndarray) -> np.ndarray:

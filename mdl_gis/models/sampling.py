@@ -133,7 +133,8 @@ def _sample_span(given: Given, s: Strokes, stroke: int, row: int, first: int, la
     s.samples[row, LEAVES], diagonal = first, 0
     for slot in range(first, last, way):
         to = slot + way
-        edge, (dx, dy, length) = min(slot, to), step_to(given.lines, slot, to)
+        edge = min(slot, to)
+        dx, dy, length = step_to(given.lines, edge, edge + 1)  # On a globe, the way back has another length.
         ax, ay = xy[slot, 0] - s.plane[stroke, X0], xy[slot, 1] - s.plane[stroke, Y0]
         swept = ax * (xy[to, 1] - xy[slot, 1]) - ay * (xy[to, 0] - xy[slot, 0])
         s.plane[stroke, AREA] += swept * s.plane[stroke, KX] * s.plane[stroke, KY]
@@ -151,7 +152,7 @@ def _sample_span(given: Given, s: Strokes, stroke: int, row: int, first: int, la
             x, y = xy[slot, 0] + share * (xy[to, 0] - xy[slot, 0]), xy[slot, 1] + share * (xy[to, 1] - xy[slot, 1])
             row += 1
             _add(s, stroke, row, x, y, slot + way * share, reached if share == 1.0 else mark, rounding)
-            s.samples[row, EDGE_X], s.samples[row, EDGE_Y], mark = dx / length, dy / length, PLAIN
+            s.samples[row, EDGE_X], s.samples[row, EDGE_Y], mark = way * dx / length, way * dy / length, PLAIN
         mark = reached if on_lattice else PLAIN
     if on_lattice:
         row += 1

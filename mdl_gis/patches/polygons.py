@@ -30,8 +30,8 @@ class Rules(NamedTuple):
     open: np.ndarray
     layer: np.ndarray
     kind: np.ndarray
-    #: Whether a feature with no class, or with no neighbour, keeps its largest part.
-    keep_features: bool
+    #: From this area on, a feature with no class, or with no neighbour, keeps its largest part.
+    spared: float
 
 
 class Removed(NamedTuple):
@@ -155,7 +155,7 @@ def without_small_things(layer: Flat, network: Network, rules: Rules, workers: W
     largest = np.zeros(len(rules.open), np.int64)
     order = np.lexsort((tie, area))
     largest[feature[order]] = order
-    spared = (largest[feature] == np.arange(len(area))) & rules.keep_features
+    spared = (largest[feature] == np.arange(len(area))) & (abs(area) >= rules.spared)
     edges = _edges(layer, network, part, rules.layer, workers)
     pairs, borders = _neighbours(edges, network, small, rules.ground)
     # What may not change can take nothing in, and its small neighbours stay unless they have another.

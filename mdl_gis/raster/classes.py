@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..errors import MdlError
-from ..figures.summary import areas_text
+from ..figures.numbers import areas_text
 from ..geometry.wkb import Wkb
+from ..topology.frame import Frame
 from .legend import Legend
 
 if TYPE_CHECKING:
@@ -21,8 +22,6 @@ MAX_PIXELS = 250_000_000
 FEW_CLASSES = 64
 #: A patch of fewer pixels than this has no shape to simplify.
 SPECK_PIXELS = 4
-#: A point within this share of the outline's length is on it. That is far less than a pixel of the largest raster.
-_ON_FRAME = 1e-7
 
 
 class Image(NamedTuple):
@@ -60,24 +59,7 @@ class Grid(NamedTuple):
         """For polygons along the edges of its pixels, which are sieved already, or else for contours."""
         from ..engine.source import Hints
 
-        return Hints(pixel=self.pixel if stairs else None, fence=self._left_by, on_frame=self._on_frame, sieved=stairs)
-
-    def _on_frame(self, xy: np.ndarray) -> np.ndarray:
-        import shapely
-
-        near = _ON_FRAME * self.frame.length
-        inside = self.frame.buffer(-near, join_style="mitre")
-        shapely.prepare(inside)
-        return ~shapely.intersects_xy(inside, *xy.T)
-
-    def _left_by(self, xy: np.ndarray, to: np.ndarray, _: np.ndarray) -> np.ndarray:
-        """The vertices that would leave the raster, were they moved from `xy` to `to`."""
-        import shapely
-
-        shapely.prepare(self.frame)
-        outside = (xy != to).any(axis=1)
-        outside[outside] = ~shapely.intersects_xy(self.frame, *to[outside].T)
-        return outside
+        return Hints(pixel=self.pixel if stairs else None, frame=Frame(self.frame), sieved=stairs, apart=True)
 
 
 class ClassArea(NamedTuple):

@@ -56,7 +56,7 @@ class Workers:
 
     def part(self, number: int, count: int) -> Callable[[float], None]:
         """The progress callback for one of several runs."""
-        return lambda done: self._report((number + done) / count)
+        return lambda done: self._report(max((number + done) / count, self._done))
 
     def _report(self, done: float) -> None:
         step, self._done = done - self._done, done

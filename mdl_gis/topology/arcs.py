@@ -47,6 +47,13 @@ class Uses(NamedTuple):
         return vertex, self.slot[vertex] - (self.step[vertex] < 0)
 
 
+def departures(routes: Routes, arcs: Arcs, uses: Uses) -> np.ndarray:
+    """The route vertices at which a route sets out along an arc."""
+    starts = arcs.at_nodes().take(uses.slot)
+    starts[routes.offsets[1:] - 1] = False
+    return starts.nonzero()[0]
+
+
 @inlined
 def edge_after(uses: Uses, vertex: int) -> int:
     """The edge by which a route leaves this vertex."""

@@ -18,6 +18,8 @@ _FRAME_PIXELS, _STEP_PIXELS = 15.5, 1.5
 _FRAME_BEND = 0.025
 #: A vertex within this share of 90 degrees of a cut is on it. That is a metre, which files often leave.
 _ON_CUT = 1e-7
+#: Over 3 degrees of longitude, a great circle leaves a parallel by 1 km at most. And the slope that counts as level.
+_ALONG_PARALLEL, _LEVEL = 3 / 90, 0.02
 
 
 def outside(region: Any, xy: np.ndarray, routes: Routes) -> np.ndarray:
@@ -42,6 +44,13 @@ def on_cuts(arcs: Arcs, ground: Ground) -> np.ndarray:
     cut[1:] |= jump
     cut[:-1] |= jump
     return cut
+
+
+def along_parallels(arcs: Arcs, ground: Ground) -> np.ndarray:
+    """A slot every few degrees where a border runs east and west."""
+    (dx, dy), zone = np.diff(arcs.xy, axis=0).T, arcs.xy[:, 0] // (_ALONG_PARALLEL * ground.pole)
+    edge = np.flatnonzero((zone[1:] != zone[:-1]) & (abs(dy) < _LEVEL * abs(dx)) & ~arcs.last[:-1])
+    return edge + (dx[edge] > 0)
 
 
 def _following(arcs: Arcs, start: np.ndarray, end: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

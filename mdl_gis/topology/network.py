@@ -10,7 +10,7 @@ from ..geometry.arrays import owners_of
 from ..geometry.paths import Paths
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
-from .arcs import Arcs, Uses, cut, edge_after
+from .arcs import Arcs, Uses, cut, departures, edge_after
 from .boxtree import Tree, index
 from .routes import Routes
 
@@ -28,9 +28,7 @@ class Network(NamedTuple):
 
     def arc_uses(self) -> tuple[np.ndarray, np.ndarray]:
         """The arc and the path, for each time that a route sets out along an arc."""
-        starts = self.arcs.at_nodes().take(self.uses.slot)
-        starts[self.routes.offsets[1:] - 1] = False
-        vertex = starts.nonzero()[0]
+        vertex = departures(self.routes, self.arcs, self.uses)
         return owners_of(self.arcs.offsets, self.uses.slot[vertex]), owners_of(self.routes.offsets, vertex)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,6 +12,9 @@ from qgis.core import (
     NULL,
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCoordinateTransformContext,
+    QgsCsException,
     QgsFeature,
     QgsFeatureRequest,
     QgsFeatureSink,
@@ -18,6 +22,7 @@ from qgis.core import (
     QgsField,
     QgsFields,
     QgsGeometry,
+    QgsJsonUtils,
     QgsProcessingException,
     QgsProcessingFeatureSource,
     QgsProcessingFeedback,
@@ -77,10 +82,35 @@ class Features(NamedTuple):
         named = [given[option] for option in PER_FEATURE if isinstance(given.get(option), str)]
         return {name: [_plain(feature[name]) for feature in self.features] for name in named if name in fields}
 
+    def properties(self) -> list[dict[str, Any]]:
+        """Each feature's attributes as JSON has them."""
+        texts = ",".join(QgsJsonUtils.exportAttributes(feature) for feature in self.features)
+        return json.loads(f"[{texts}]", strict=False, parse_constant=lambda _: None)
+
+    def reprojected(self, crs: QgsCoordinateReferenceSystem, transforms: QgsCoordinateTransformContext) -> Features:
+        """Only `wkb` moves, and its curves become straight segments."""
+        transform, blobs = QgsCoordinateTransform(self.schema.crs, crs, transforms), []
+        for feature in self.features:
+            geometry = feature.geometry()
+            geometry.convertToStraightSegment()
+            blobs.append(transformed(geometry, transform, feature.id()).asWkb().data())
+        return Features(self.schema._replace(crs=crs), self.features, Wkb.from_list(blobs))
+
     def has_curves(self) -> bool:
         return any(
             feature.hasGeometry() and feature.geometry().constGet().hasCurvedSegments() for feature in self.features
         )
+
+
+def transformed(geometry: QgsGeometry, transform: QgsCoordinateTransform, number: int) -> QgsGeometry:
+    try:
+        geometry.transform(transform)
+    except QgsCsException as error:
+        names = (crs.userFriendlyIdentifier() for crs in (transform.sourceCrs(), transform.destinationCrs()))
+        raise QgsProcessingException(
+            tr("Feature {} cannot be reprojected from {} to {}.").format(number, *names)
+        ) from error
+    return geometry
 
 
 def _plain(value: Any) -> Any:

@@ -15,7 +15,9 @@ from .algorithms.generalize import Generalize
 from .algorithms.install import InstallAccelerator
 from .algorithms.simplify import Simplify
 from .algorithms.simplify_layers import SimplifyLayers
+from .algorithms.tiles import Tiles
 from .algorithms.vectorize import Vectorize
+from .algorithms.web_map import WebMap
 from .i18n import tr
 
 
@@ -39,5 +41,5 @@ class Provider(QgsProcessingProvider):
         return QIcon(self.svgIconPath())
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (Simplify, SimplifyLayers, Generalize, Explain, Vectorize, InstallAccelerator):
+        for algorithm in (Simplify, SimplifyLayers, Generalize, Explain, Vectorize, WebMap, Tiles, InstallAccelerator):
             self.addAlgorithm(algorithm())

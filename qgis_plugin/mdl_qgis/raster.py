@@ -50,16 +50,16 @@ class Band:
     def read(self) -> Image:
         """A picture that the layer shows in its own colours is read as those."""
         try:
-            dataset = _checked(gdal.Open(self.source))
-            band = _checked(dataset.GetRasterBand(self.number))
-            pixels = _checked(band.ReadAsArray())
+            dataset = checked(gdal.Open(self.source))
+            band = checked(dataset.GetRasterBand(self.number))
+            pixels = checked(band.ReadAsArray())
             valid, legend = np.isfinite(pixels), None
             if self.in_colours and pixels.dtype == np.uint8:
-                pixels = packed(_checked(dataset.ReadAsArray()))
+                pixels = packed(checked(dataset.ReadAsArray()))
             else:
                 legend = _legend(dataset, self.number)
             if self.use_file_nodata:
-                valid &= _checked(band.GetMaskBand().ReadAsArray()) > 0
+                valid &= checked(band.GetMaskBand().ReadAsArray()) > 0
         except RuntimeError as error:
             raise MdlError(tr("The raster cannot be read: {}").format(error)) from error
         for low, high in self.nodata_ranges:
@@ -74,11 +74,11 @@ def _legend(dataset: Any, number: int) -> Legend:
     colours = {
         value: "#" + bytes(table.GetColorEntry(value)[:3]).hex() for value in range(table.GetCount() if table else 0)
     }
-    described = _checked(gdal.GetDriverByName("VRT").CreateCopy("", dataset)).GetMetadata("xml:VRT")[0]
+    described = checked(gdal.GetDriverByName("VRT").CreateCopy("", dataset)).GetMetadata("xml:VRT")[0]
     return Legend(colours, labels_in(described, number))
 
 
-def _checked(result: Any) -> Any:
+def checked(result: Any) -> Any:
     """GDAL raises or returns None, as some other plugin last chose."""
     if result is None:
         raise RuntimeError(gdal.GetLastErrorMsg())

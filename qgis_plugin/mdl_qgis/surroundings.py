@@ -8,11 +8,9 @@ import numpy as np
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
-    QgsCsException,
     QgsFeatureRequest,
     QgsGeometry,
     QgsProcessingContext,
-    QgsProcessingException,
     QgsProcessingFeatureSource,
     QgsProcessingFeedback,
     QgsRectangle,
@@ -20,8 +18,7 @@ from qgis.core import (
 )
 
 from . import library
-from .features import Features, batches, every_feature
-from .i18n import tr
+from .features import Features, batches, every_feature, transformed
 
 
 def geometries_in(
@@ -29,13 +26,7 @@ def geometries_in(
 ) -> Iterable[QgsGeometry]:
     transform = QgsCoordinateTransform(source.sourceCrs(), crs, context.transformContext())
     for feature in every_feature(source):
-        geometry = feature.geometry()
-        try:
-            geometry.transform(transform)
-        except QgsCsException as error:
-            message = tr("Feature {} of {} cannot be reprojected to the input's CRS.")
-            raise QgsProcessingException(message.format(feature.id(), source.sourceName())) from error
-        yield geometry
+        yield transformed(feature.geometry(), transform, feature.id())
 
 
 def reach(layers: Sequence[Features]) -> QgsRectangle:

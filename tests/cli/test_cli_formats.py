@@ -34,6 +34,8 @@ def held(path):
     if formats.is_parquet(Path(path)):
         return [len(geopandas.read_parquet(path))]
     layers = (name for name, _ in pyogrio.list_layers(path) if not name.endswith("_points"))
+    if path.endswith("tiles"):  # A feature is in several tiles.
+        return sorted(pyogrio.read_dataframe(path, layer=name)["mvt_id"].nunique() for name in layers)
     counts = (len(pyogrio.raw.read(path, layer=name, return_fids=True)[1]) for name in layers)
     return sorted(filter(None, counts))
 
@@ -63,7 +65,7 @@ def test_changing_a_file(run, command, sources, driver, suffix, words, counts):
         assert result.status == 1 and "t" + suffix in result.err and snapshot(".") == before
 
 
-@pytest.mark.parametrize("words", ["t.pmtiles", "t.mbtiles", "t.pdf", "t.sql", "t.dgn", "t.out -f MVT"])
+@pytest.mark.parametrize("words", ["t.pdf", "t.sql", "t.dgn", "t.out -f MVT"])
 def test_format_that_cannot_pass_is_refused_by_name(refused, source, words):
     assert "is not written, as GDAL's driver" in refused(*words.split(), source)
 

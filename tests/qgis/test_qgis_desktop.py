@@ -15,7 +15,7 @@ def test_first_minutes_on_a_stock_qgis(prefix, plugin_zip, data, tmp_path):
     done = qgis.desktop(script, MDL_TEST_ZIP=plugin_zip, MDL_TEST_LAYER=data / "fields.gpkg")
     assert done.stdout.endswith("}"), done.stdout + done.stderr
     source = geopandas.read_file(data / "fields.gpkg")
-    names = "explain generalize installaccelerator simplify simplifylayers vectorize"
+    names = "explain generalize installaccelerator simplify simplifylayers tiles vectorize webmap"
     algorithms = [f"mdl:{name}" for name in names.split()]
     assert json.loads(done.stdout.splitlines()[-1]) == {
         "algorithms": algorithms,

@@ -75,10 +75,15 @@ class Dataset:
         return dataset
 
     @classmethod
-    def in_memory(cls, name: str) -> Dataset:
-        dataset = cls(name)
-        dataset.handle = api.GDALCreate(api.GDALGetDriverByName(b"MEM"), b"", 0, 0, 0, 0, None)
+    def create(cls, driver: str, path: str, name: str, options: Sequence[str] = ()) -> Dataset:
+        dataset, maker = cls(name), api.GDALGetDriverByName(driver.encode())
+        with checked(f"write {name}"):
+            dataset.handle = api.GDALCreate(maker, os.fsencode(path), 0, 0, 0, 0, strings(*options))
         return dataset
+
+    @classmethod
+    def in_memory(cls, name: str) -> Dataset:
+        return cls.create("MEM", "", name)
 
     def __enter__(self) -> Dataset:
         return self

@@ -121,9 +121,8 @@ def read_layer(handle: int, template: Dataset, filled: bool, quiet: bool = False
     return layer
 
 
-def _create(layer: Layer) -> Dataset:
-    """An empty GDAL layer for a table that came from elsewhere."""
-    dataset = Dataset.in_memory(layer.name)
+def add_layer(dataset: Dataset, layer: Layer) -> None:
+    """Write a table that did not come through GDAL."""
     kinds = np.setdiff1d(type_codes(layer.wkb), (0,)) if layer.wkb is not None else [_NO_GEOMETRY]
     kind = int(kinds[0]) if len(kinds) == 1 and kinds[0] > 0 else 0
     reference = api.OSRNewSpatialReference(layer.crs.to_wkt().encode()) if layer.crs else None
@@ -139,7 +138,7 @@ def _create(layer: Layer) -> Dataset:
         with checked(f"convert the field {column.name!r}"):
             api.OGR_L_CreateFieldFromArrowSchema(handle, schema, None)
         pa.Field._import_from_c(ctypes.addressof(schema))  # releases it
-    return dataset
+    _write_rows(layer, handle)
 
 
 def _write_rows(layer: Layer, handle: int) -> None:
@@ -195,7 +194,10 @@ def keep_rows(layer: Layer, rows: np.ndarray) -> None:
 
 def to_dataset(layer: Layer) -> Dataset:
     """The layer as a GDAL dataset in memory. This uses up its template."""
-    dataset, layer.template = layer.template or _create(layer), None
+    if layer.template is None:
+        add_layer(dataset := Dataset.in_memory(layer.name), layer)
+        return dataset
+    dataset, layer.template = layer.template, None
     (_replace_geometries if layer.filled else _write_rows)(layer, only_layer(dataset))
     return dataset
 

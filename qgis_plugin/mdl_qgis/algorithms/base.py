@@ -106,6 +106,9 @@ class EngineAlgorithm(Algorithm):
         for part in range(count):
             yield begin_step(parts, part)
 
+    def text(self, name: str) -> str:
+        return self.parameterAsString(self.parameters, name, self.context).strip()
+
     def source(self, name: str) -> QgsProcessingFeatureSource:
         source = self.parameterAsSource(self.parameters, name, self.context)
         if source is None:

@@ -2,55 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from qgis.core import (
-    QgsFeatureRequest,
-    QgsProcessing,
     QgsProcessingContext,
     QgsProcessingException,
-    QgsProcessingFeedback,
     QgsProcessingOutputMultipleLayers,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterFileDestination,
-    QgsProcessingParameterMultipleLayers,
-    QgsProviderRegistry,
     QgsVectorFileWriter,
-    QgsVectorLayer,
-    QgsVectorLayerFeatureSource,
 )
 
 from mdl_gis.geometry.wkb import Wkb
 from mdl_gis.options import Options, same_crs
 
-from ..features import Features, Schema, crs_text, read, with_geometry, write
+from ..features import crs_text, with_geometry, write
 from ..i18n import tr
 from ..parameters import OF_ROWS
 from ..report import report
 from ..surroundings import reach, unselected
-from .base import EngineAlgorithm, Step
+from .base import Step
+from .several_layers import Input, SeveralLayersAlgorithm, unused
 
 
-class Input(NamedTuple):
-    """A layer, in a form that the algorithm's thread may read."""
-
-    name: str
-    path: str | None
-    has_own_fid: bool
-    schema: Schema
-    source: QgsVectorLayerFeatureSource
-    size: int
-    selection: list[int] | None
-
-    def read(self, feedback: QgsProcessingFeedback) -> Features:
-        request = QgsFeatureRequest() if self.selection is None else QgsFeatureRequest(self.selection)
-        return read(self.schema, self.source.getFeatures(request), self.size, feedback)
-
-
-class SimplifyLayers(EngineAlgorithm):
+class SimplifyLayers(SeveralLayersAlgorithm):
     def name(self) -> str:
         return "simplifylayers"
 
@@ -69,8 +46,7 @@ class SimplifyLayers(EngineAlgorithm):
         )
 
     def initAlgorithm(self, _: Any = None) -> None:
-        vectors = QgsProcessing.SourceType.TypeVectorAnyGeometry
-        self.addParameter(QgsProcessingParameterMultipleLayers("LAYERS", tr("Input layers"), vectors))
+        self.add_layers()
         label = tr("Selected features only, in the layers that have a selection")
         self.addParameter(QgsProcessingParameterBoolean("SELECTED_FEATURES_ONLY", label, False))
         self.add_options(without=["by", *OF_ROWS])
@@ -78,32 +54,11 @@ class SimplifyLayers(EngineAlgorithm):
         self.addParameter(QgsProcessingParameterFileDestination("OUTPUT", tr("Simplified"), "GeoPackage (*.gpkg)"))
         self.addOutput(QgsProcessingOutputMultipleLayers("OUTPUT_LAYERS", tr("Simplified layers")))
 
-    def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, _: Any) -> bool:
-        # A layer may only be touched here, on its own thread.
-        selected_only = self.parameterAsBoolean(parameters, "SELECTED_FEATURES_ONLY", context)
-        layers = self.parameterAsLayerList(parameters, "LAYERS", context)
-        self.inputs = [self._input(layer, selected_only) for layer in layers]
-        return True
-
-    def _input(self, layer: QgsVectorLayer, selected_only: bool) -> Input:
-        partial = selected_only and layer.selectedFeatureCount() > 0
-        return Input(
-            name=layer.name(),
-            path=QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path"),
-            has_own_fid=layer.primaryKeyAttributes() == [layer.fields().indexOf("fid")],
-            schema=Schema.of(layer).for_geopackage(),
-            size=layer.featureCount(),
-            source=QgsVectorLayerFeatureSource(layer),
-            selection=layer.selectedFeatureIds() if partial else None,
-        )
-
     def simplify(self) -> dict[str, Any]:
         from mdl_gis.engine.pipeline import simplify_wkb
         from mdl_gis.engine.source import Hints
 
-        target = self._target()
-        count = len(self.inputs)
-        layers = [chosen.read(part) for chosen, part in zip(self.inputs, self.parts_of(Step.READ, count))]
+        target, layers, names = self.target(".gpkg"), self.read_layers(), self.layer_names()
         partial = [(chosen.source, layer) for chosen, layer in zip(self.inputs, layers) if chosen.selection]
         extent = reach(layers) if partial else None
         neighbours = chain(*(unselected(whole, layer, extent) for whole, layer in partial)) if partial else None
@@ -120,31 +75,17 @@ class SimplifyLayers(EngineAlgorithm):
             )
 
         figures = self.run_engine(run, given)
-        names: list[str] = []
         start = 0
-        for chosen, layer, part in zip(self.inputs, layers, self.parts_of(Step.WRITE, count)):
+        for chosen, layer, name, part in zip(self.inputs, layers, names, self.parts_of(Step.WRITE, len(layers))):
             stop = start + len(layer.wkb)
-            names.append(_unused(chosen.name, names))
             features = with_geometry(
                 layer.features, figures.outcome.wkb.rows(start, stop), figures.outcome.changed[start:stop]
             )
             chosen = chosen._replace(schema=chosen.schema.holding(figures))
-            write(self._writer(target, names[-1], chosen), features, stop - start, part)
+            write(self._writer(target, name, chosen), features, stop - start, part)
             start = stop
         outputs = {"OUTPUT": str(target), "OUTPUT_LAYERS": [self._offer(target, name) for name in names]}
         return outputs | report(figures.summary, figures.outcome.solved.warnings, self.feedback)
-
-    def _target(self) -> Path:
-        if not self.inputs:
-            raise QgsProcessingException(tr("Choose at least one vector layer."))
-        target = Path(self.parameterAsFileOutput(self.parameters, "OUTPUT", self.context))
-        if target.suffix.lower() != ".gpkg":
-            raise QgsProcessingException(tr("The output must be a GeoPackage (.gpkg), not {}.").format(target.name))
-        for chosen in self.inputs:
-            if chosen.path and Path(chosen.path).resolve() == target.resolve():
-                message = tr("{} holds the input layer {}: choose another output file.")
-                raise QgsProcessingException(message.format(target.name, chosen.name))
-        return target
 
     def _writer(self, target: Path, name: str, chosen: Input) -> QgsVectorFileWriter:
         options = QgsVectorFileWriter.SaveVectorOptions()
@@ -152,8 +93,8 @@ class SimplifyLayers(EngineAlgorithm):
         if target.exists():
             options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
         # An ordinary field named like one of a GeoPackage's own columns must stay an ordinary field.
-        fid = "fid" if chosen.has_own_fid else _unused("fid", chosen.schema.fields.names())
-        options.layerOptions = [f"FID={fid}", f"GEOMETRY_NAME={_unused('geom', chosen.schema.fields.names())}"]
+        fid = "fid" if chosen.has_own_fid else unused("fid", chosen.schema.fields.names())
+        options.layerOptions = [f"FID={fid}", f"GEOMETRY_NAME={unused('geom', chosen.schema.fields.names())}"]
         transforms = self.context.transformContext()
         writer = QgsVectorFileWriter.create(str(target), *chosen.schema, transforms, options)
         if writer.hasError() != QgsVectorFileWriter.WriterError.NoError:
@@ -169,14 +110,3 @@ class SimplifyLayers(EngineAlgorithm):
             details.forceName = True
             self.context.addLayerToLoadOnCompletion(address, details)
         return address
-
-
-def _unused(name: str, taken: Iterable[str]) -> str:
-    """A GeoPackage's names ignore case, and QGIS's address of a layer ends at a bar."""
-    lowered = {other.lower() for other in taken}
-    candidate = name = name.replace("|", "_") or "layer"
-    number = 1
-    while candidate.lower() in lowered:
-        number += 1
-        candidate = f"{name}_{number}"
-    return candidate

@@ -98,7 +98,7 @@ class Vectorize(EngineAlgorithm):
         given = self.given(self.crs)
         eight = self.parameterAsBoolean(self.parameters, "EIGHT_CONNECTEDNESS", self.context)
         sieve, band = self.parameterAsInt(self.parameters, "SIEVE", self.context), self.band
-        threshold = self.parameterAsString(self.parameters, "THRESHOLD", self.context).strip() or None
+        threshold = self.text("THRESHOLD") or None
         if threshold:
             library.require("contourpy")
         traced = run_cancellably(

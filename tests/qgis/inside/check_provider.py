@@ -27,7 +27,9 @@ def algorithm(name):
     return QgsApplication.processingRegistry().createAlgorithmById(f"mdl:{name}")
 
 
-@pytest.mark.parametrize("name", ["simplify", "simplifylayers", "generalize", "explain", "vectorize"])
+@pytest.mark.parametrize(
+    "name", ["simplify", "simplifylayers", "generalize", "explain", "vectorize", "webmap", "tiles"]
+)
 def test_help_icon_batch_and_modeler(name):
     found = algorithm(name)
     assert found.shortHelpString() and not found.icon().pixmap(16).isNull()
