@@ -218,7 +218,8 @@ def web(folder: Path) -> Rows:
         frame = geopandas.GeoDataFrame({"number": np.arange(len(layer))}, geometry=layer)
         frame = frame.set_crs(4326 if name == "countries" else CRS).to_crs(4326)
         frame.to_file(source := folder / f"{name}.gpkg")
-        peer = seconds(lambda frame=frame: topojson.Topology(frame).to_dict(), runs=1)
+        step = shapely.length(frame.geometry.values).sum() / size(layer)
+        peer = seconds(lambda frame=frame, step=step: topojson.Topology(frame, toposimplify=step).to_dict(), runs=1)
         rows = {"TopoJSON": (seconds(frame.mdl.to_topojson), "`topojson`", peer)}
         plain = [*COMMAND, "-overwrite", folder / "map.topojson", source]
         for limit in "60kB", "250kB":

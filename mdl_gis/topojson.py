@@ -13,7 +13,7 @@ from .engine.source import Hints
 from .errors import OptionError
 from .geometry.shapes import to_wkb
 from .options import LENGTHS, Options, byte_count
-from .web.documents import Document, written
+from .web.documents import Document, simplified, written
 from .web.projection import LON_LAT, in_lon_lat
 
 
@@ -87,4 +87,6 @@ def to_topojson(layer: Any, *, max_size: int | str | None = None, **options: Any
     if given["crs"] is not None:
         geometries, given = in_lon_lat(geometries, given["crs"]), _for_lon_lat(given, columns)
     document = Document(True, {name: _features(each) for name, each in layers.items()}, to_wkb(geometries), {})
-    return json.loads(written(document, given, columns, False, Hints(), limit).text)
+    if limit:
+        return json.loads(written(document, given, columns, False, Hints(), limit).text)
+    return document.topology(simplified(document, Options.parse(given, columns), Hints()))

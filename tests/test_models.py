@@ -1,5 +1,9 @@
 """Right angles, circles and curves against known shapes, and the contest between them."""
 
+import os
+import subprocess
+import sys
+
 import dask
 import dask_geopandas
 import geopandas
@@ -246,3 +250,11 @@ def test_dask_draws_the_same_shapes_and_leaves_no_seam(options):
     assert shapely.coverage_is_valid(result.to_numpy())
     whole = layer.mdl.simplify(**options)
     assert result.symmetric_difference(whole).area.sum() < 0.3 * whole.symmetric_difference(layer).area.sum()
+
+
+def test_long_edges_on_a_globe_stay_within_their_buffers():
+    """Compiled code does not check its indices, and plain Python does."""
+    ring = "(72, 12), (72, 27), (-12, 70), (-15, 47), (-76, 64)"
+    script = f"import shapely, mdl_gis; assert mdl_gis.generalize(shapely.Polygon([{ring}]), crs=4326).is_valid"
+    environment = {**os.environ, "MDL_GIS_NO_NUMBA": "1"}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

@@ -15,6 +15,7 @@ from ..geometry.mappings import collection_text, json_text, with_geometries
 from ..geometry.point_values import with_points_followed
 from ..geometry.wkb import Wkb
 from ..options import Options
+from ..runtime.collector import without_collector
 from ..verbs import for_size
 from . import topojson
 from .antimeridian import unstitched
@@ -35,9 +36,13 @@ class Document(NamedTuple):
     def features(self) -> list[Mapping[str, Any]]:
         return [feature for features in self.layers.values() for feature in features]
 
-    def topology(self, features: Sequence[Any], rows: np.ndarray, wkb: Wkb, cell: float) -> dict[str, Any]:
-        """Of the `features` that are left, which had these `rows`."""
-        members, geometries = topojson.encoded(wkb, cell)
+    def _left(self, outcome: Outcome, rows: np.ndarray) -> list[Any]:
+        features = self.features
+        return with_points_followed([features[row] for row in rows.tolist()], outcome.changed, outcome.sources)
+
+    def _topology(self, features: Sequence[Any], rows: np.ndarray, wkb: Wkb, cell: float) -> dict[str, Any]:
+        with without_collector():
+            members, geometries = topojson.encoded(wkb, cell)
         objects = list(map(topojson.as_object, features, geometries))
         ends = rows.searchsorted(np.cumsum([0, *map(len, self.layers.values())])).tolist()
         layers = {
@@ -46,14 +51,30 @@ class Document(NamedTuple):
         }
         return {"type": "Topology", **self.members, "objects": layers, **members}
 
-    def text(self, features: Sequence[Any], rows: np.ndarray, wkb: Wkb, cell: float) -> bytes:
+    def _text(self, features: Sequence[Any], rows: np.ndarray, wkb: Wkb, cell: float) -> bytes:
         if self.is_topology:
-            text = json_text(self.topology(features, rows, wkb, cell))
+            text = json_text(self._topology(features, rows, wkb, cell))
         else:
             present = np.diff(wkb.offsets) > 0
             shaped = with_geometries([{**each, "geometry": None} for each in features], wkb, present, measures=False)
             text = collection_text({"type": "FeatureCollection", **self.members}, shaped, True)
         return text.encode(errors="backslashreplace")
+
+    def topology(self, outcome: Outcome) -> dict[str, Any]:
+        return self._topology(self._left(outcome, outcome.rows), outcome.rows, outcome.wkb, outcome.solved.problem.cell)
+
+    def text(self, outcome: Outcome, rows: np.ndarray) -> bytes:
+        """The outcome's features have these `rows` here."""
+        return self._text(self._left(outcome, rows), rows, outcome.wkb, outcome.solved.problem.cell)
+
+    def bare_size(self) -> int:
+        """With no geometry."""
+        count = len(self.wkb)
+        return len(self._text(self.features, np.arange(count), Wkb.from_list([None] * count), 0))
+
+    def draft(self, options: Options, hints: Hints) -> Draft:
+        hints = hints._replace(layers=[len(layer) for layer in self.layers.values()], spherical=self.is_topology)
+        return Draft.of(unstitched(self.wkb) if options.crs and options.crs.is_geographic else self.wkb, options, hints)
 
 
 class Written(NamedTuple):
@@ -62,29 +83,21 @@ class Written(NamedTuple):
     chosen: Chosen | None
 
 
+def simplified(document: Document, options: Options, hints: Hints) -> Outcome:
+    wkb, _, _, hints = document.draft(options, hints)
+    return simplify_wkb(wkb, replace(options, precision=options.precision or fine_grid(wkb, options)), hints)
+
+
 def written(
     document: Document, given: Mapping[str, Any], columns: Any, rows: bool, hints: Hints, limit: int
 ) -> Written:
     """`rows` says whether features may merge or go. `limit` is the most bytes, or 0."""
-    features, sizes = document.features, [len(layer) for layer in document.layers.values()]
-    hints = hints._replace(layers=sizes, spherical=document.is_topology)
-
-    options = Options.parse(for_size(given) if limit else given, columns, rows)
-    wkb = unstitched(document.wkb) if options.crs and options.crs.is_geographic else document.wkb
-
-    def text(outcome: Outcome, left: np.ndarray) -> bytes:
-        own = [features[row] for row in left.tolist()]
-        own = with_points_followed(own, outcome.changed, outcome.sources)
-        return document.text(own, left, outcome.wkb, outcome.solved.problem.cell)
-
-    if limit:
-        bare = len(document.text(features, np.arange(len(features)), Wkb.from_list([None] * len(features)), 0))
-        removes = given.get("min_area") is None
-        draft = Draft.of(wkb, replace(options, min_area=None) if removes else options, hints)
-        return Written(*within_size(draft, limit, bare, text, document.is_topology, removes))
-    options = replace(options, precision=options.precision or fine_grid(wkb, options))
-    outcome = simplify_wkb(wkb, options, hints)
-    return Written(text(outcome, outcome.rows), outcome, None)
+    if not limit:
+        outcome = simplified(document, Options.parse(given, columns, rows), hints)
+        return Written(document.text(outcome, outcome.rows), outcome, None)
+    options, removes = Options.parse(for_size(given), columns, rows), given.get("min_area") is None
+    draft = document.draft(replace(options, min_area=None) if removes else options, hints)
+    return Written(*within_size(draft, limit, document.bare_size(), document.text, document.is_topology, removes))
 
 
 def naming(crs: Any) -> dict[str, Any]:

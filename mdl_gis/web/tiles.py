@@ -23,8 +23,9 @@ from .cutting import CELLS, MARGIN, cut, moved
 from .projection import WORLD
 from .zooms import Level
 
-#: The scratch map's zoom, and the slots in one of its rows.
-_SCRATCH_ZOOM, _SLOTS = 14, 2**13 - 1
+#: The scratch map's zoom, and the slots in one of its rows. The first row is on its edge, where GDAL has fewer
+#: neighbours to cut a piece for.
+_SCRATCH_ZOOM, _SLOTS = 22, 2**21 - 1
 
 #: Writes an MBTiles file with these creation options. For each layer it gets geometries in Web Mercator, and the row of
 #: the feature whose id and fields each is to have. It must name the layers as `layer_key` does.
@@ -53,7 +54,7 @@ def _slotted(level: Level, taken: int) -> _Slotted:
     _, first, tile, count = np.unique(key, return_index=True, return_inverse=True, return_counts=True)
     content = np.where((count == 1) & pieces.whole[first], ~pieces.feature[first], np.arange(len(first)))
     _, model, slot = np.unique(content, return_index=True, return_inverse=True)
-    place = 1 + 2 * np.column_stack(np.divmod(taken + slot, _SLOTS))
+    place = 2 * np.column_stack(np.divmod(taken + slot, _SLOTS)[::-1]) + (1, 0)
 
     own = np.flatnonzero(model[slot[tile]] == tile)
     own = own[pieces.feature[own].argsort(kind="stable")]

@@ -153,7 +153,9 @@ class Topology:
     """Gives a TopoJSON document's objects as GeoJSON's features."""
 
     def __init__(self, root: Mapping[str, Any]) -> None:
-        self._transform = root.get("transform")
+        self._transform = [
+            np.array(root["transform"][key], float) for key in ("scale", "translate") if root.get("transform")
+        ]
         #: Whether all its positions could be longitudes and latitudes.
         self.is_lon_lat = True
         self._arcs = [self._placed(_rows(arc).reshape(-1, 3), deltas=True) for arc in root.get("arcs", ())]
@@ -162,7 +164,7 @@ class Topology:
     def _placed(self, rows: np.ndarray, deltas: bool) -> np.ndarray:
         if self._transform:
             cells = rows[:, :2].cumsum(axis=0) if deltas else rows[:, :2]
-            rows[:, :2] = cells * self._transform["scale"] + self._transform["translate"]
+            rows[:, :2] = cells * self._transform[0] + self._transform[1]
         self.is_lon_lat &= bool((abs(rows[:, :2]) <= _LON_LAT).all())
         return rows
 
@@ -185,6 +187,8 @@ class Topology:
                 raise ValueError(f"its collections are nested deeper than the limit of {MOST_LEVELS} levels")
             inner = (self._geometry(each, level + 1) for each in member["geometries"])
             return {"type": kind, "geometries": list(filter(None, inner))}
+        if kind not in _DEPTHS:
+            raise ValueError(f"{kind!r} is no type of geometry")
         if "Point" not in kind:
             return {"type": kind, "coordinates": self._paths(member["arcs"], _DEPTHS[kind])}
         rows = self._placed(_rows([member["coordinates"]] if kind == "Point" else member["coordinates"]), deltas=False)
@@ -193,7 +197,7 @@ class Topology:
     def _paths(self, arcs: Sequence[Any], depth: int) -> list[Any]:
         if depth:
             return [self._paths(inner, depth - 1) for inner in arcs]
-        parts = [self._arcs[arc] if arc >= 0 else self._arcs[~arc][::-1] for arc in arcs]
+        parts = [self._arcs[arc] if arc >= 0 else self._arcs[~arc][::-1] for arc in map(int, arcs)]
         return _listed(np.concatenate([parts[0][:1], *(part[1:] for part in parts)])) if parts else []
 
 

@@ -87,6 +87,7 @@ def test_topojson_beyond_lon_lat_has_no_crs(refused):
     ("change", "cause"),
     [
         ({"arcs": []}, "arc"),
+        ({"objects": {"a": {"type": "POINT"}}}, "'POINT' is no type"),
         ({"objects": {"a": {"type": "Polygon"}}}, "lacks 'arcs'"),
         ({"type": "X"}, "not a Topology"),
     ],
