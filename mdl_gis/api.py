@@ -13,8 +13,9 @@ from .engine.pipeline import simplify_wkb
 from .engine.source import Hints
 from .errors import GeometryError, OptionError
 from .geometry import shapes
-from .options import PER_FEATURE, SPECS, UNCLASSED, Options, same_crs
-from .verbs import for_generalize
+from .keywords import with_options
+from .options import OF_ROWS, PER_FEATURE, SPECS, UNCLASSED, Options, same_crs
+from .verbs import GENERALIZE, for_generalize
 
 
 class Given:
@@ -103,19 +104,17 @@ def run(layers: list[Given], options: dict[str, Any], generalizing: bool = False
     ], outcome
 
 
+@with_options(OF_ROWS)
 def simplify(geometry: Any, **options: Any) -> Any:
     """Keep the vertices that give the shortest description, without changing what touches or crosses what.
 
+    With no option it removes noise and pixel steps. For more, give one of `keep`, `tolerance` and `map_scale`.
+
     Parameters
     ----------
-    geometry : Geometry, array_like, GeoSeries or GeoDataFrame
-        All features constrain one another. The input is never changed.
+    geometry
+        A Shapely geometry, a sequence of them, a GeoSeries or a GeoDataFrame. It is never changed.
     **options
-        None is required. For an amount: `keep`, `tolerance` or `map_scale`, and `max_deviation` as a cap. For
-        small things: `min_area`, `min_width`. For
-        accuracy: `model`, `fit`, `use_z`, `use_m`, `resolution`, `precision`. For what must stay: `barriers`, `mask`,
-        `fix_boundary`, `fix_nodes`, `fix_ring_starts`, `topology`, `by`. Also `crs`, `method`, `correlation`,
-        `threads` and `progress`. docs/options.md describes each.
 
     Returns
     -------
@@ -138,11 +137,21 @@ def simplify(geometry: Any, **options: Any) -> Any:
     return run([Given(geometry)], options)[0][0]
 
 
+@with_options(OF_ROWS)
 def simplify_layers(layers: Sequence[Any] | Mapping[Any, Any], **options: Any) -> Any:
     """Simplify several layers with one topology, so that borders which they share stay shared.
 
-    Takes a list or a dict of anything that `simplify` takes, all in one CRS, and returns the same. An option with
-    one value for each feature names a column of every layer, or runs through the layers in order.
+    An option with one value for each feature names a column of every layer, or runs through the layers in order.
+
+    Parameters
+    ----------
+    layers
+        A list or a dict of anything that `simplify` takes, all in one CRS.
+    **options
+
+    Returns
+    -------
+    A list or a dict, as it was given.
     """
     if isinstance(layers, Mapping):
         return dict(zip(layers, simplify_layers(list(layers.values()), **options)))
@@ -151,17 +160,17 @@ def simplify_layers(layers: Sequence[Any] | Mapping[Any, Any], **options: Any) -
     return run([Given(layer) for layer in layers], options)[0]
 
 
+@with_options(defaults=GENERALIZE)
 def generalize(layer: Any, **options: Any) -> Any:
     """Make a finished map: join borders, remove what is too small, give each shape its model, and simplify.
+
+    Give `map_scale`, which also sets `min_area`, `min_width` and `snap`. For land cover, name its `classes` too.
 
     Parameters
     ----------
     layer
         Anything that `simplify` takes, or a dict or list of such layers, which then keep their sides of one another.
     **options
-        As for `simplify`, but `model` is "auto" and `fix_ring_starts` is False. `map_scale` also gives `min_area`
-        and `snap`. `classes` names the column by which whole patches under `min_area` merge. With
-        `keep_features=False`, a whole feature under it goes.
 
     Returns
     -------

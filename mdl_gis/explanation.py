@@ -10,6 +10,7 @@ import shapely
 
 from .api import Given, run
 from .figures.figures import Figures
+from .keywords import with_options
 
 
 class Explanation:
@@ -42,11 +43,26 @@ class Explanation:
             columns["feature"] = self._index.take(columns["feature"]).to_flat_index()
         return geopandas.GeoDataFrame(columns, geometry=shapely.linestrings(ends), crs=self._figures.options.crs)
 
-    def plot(self) -> Any:
-        """A Matplotlib figure: the layer, before and after at the largest change, and bits against vertices."""
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the layer, before and after at the largest deviation, and bits against vertices.
+
+        Parameters
+        ----------
+        ax
+            Matplotlib axes for the layer, or a sequence of up to three for those panels in that order.
+
+        Returns
+        -------
+        `ax`, or without it a new figure with all three.
+        """
         from .figures.picture import draw, matplotlib_part
 
-        return draw(self._figures, matplotlib_part("pyplot").figure())
+        if ax is not None:
+            draw(self._figures, np.ravel(ax))
+            return ax
+        figure, panels = matplotlib_part("pyplot").subplots(1, 3, figsize=(13, 4.6), layout="constrained")
+        draw(self._figures, panels)
+        return figure
 
     def __repr__(self) -> str:
         return repr(self.summary)
@@ -55,8 +71,23 @@ class Explanation:
         return self.summary._repr_html_()
 
 
+@with_options()
 def explain(geometry: Any, *, generalize: bool = False, **options: Any) -> Explanation:
-    """Simplify as `mdl_gis.simplify` does, or else `generalize`, with the same options, and report on it."""
+    """Simplify, and say what was done and why.
+
+    Parameters
+    ----------
+    geometry
+        Anything that `simplify` takes.
+    generalize
+        Explain `generalize`, with its defaults, in place of `simplify`.
+    **options
+
+    Returns
+    -------
+    Explanation
+        It has the result as `geometry`, a `summary`, the tables `features` and `segments`, and `plot()`.
+    """
     layer = Given(geometry)
     results, outcome = run([layer], options, generalize)
     return Explanation(layer, results[0], Figures(outcome))

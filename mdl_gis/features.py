@@ -8,11 +8,15 @@ from typing import Any
 from .errors import GeometryError
 from .geometry.mappings import features_to_wkb, property_columns, with_geometries
 from .geometry.point_values import with_points_followed
-from .options import Options
+from .keywords import with_options
+from .options import OF_ROWS, Options
 
 
+@with_options(OF_ROWS)
 def simplify_features(features: Any, **options: Any) -> list[Any]:
     """Simplify features with one shared topology.
+
+    An option that takes one value for each feature may name a property.
 
     Parameters
     ----------
@@ -20,7 +24,6 @@ def simplify_features(features: Any, **options: Any) -> list[Any]:
         An open Fiona collection, which supplies the CRS; a FeatureCollection; or any iterable of Fiona features,
         GeoJSON-like dicts or objects with `__geo_interface__`.
     **options
-        As for `mdl_gis.simplify`. An option that takes one value for each feature may name a property.
 
     Returns
     -------

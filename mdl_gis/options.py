@@ -60,7 +60,7 @@ def positive(name: str, value: Any, *, zero: bool = False) -> float:
     return number
 
 
-def _distance(name: str, value: Any, *, zero: bool = False) -> Distance:
+def _distance(name: str, value: float | str, *, zero: bool = False) -> Distance:
     match = re.fullmatch(rf"\s*({_NUMBER})\s*([^\W\d]+)\s*", value) if isinstance(value, str) else None
     if not match:
         return Distance(positive(name, value, zero=zero), False)
@@ -70,7 +70,7 @@ def _distance(name: str, value: Any, *, zero: bool = False) -> Distance:
     return Distance(positive(name, match[1], zero=zero) * METRES_PER_UNIT[unit], True, METRES_PER_UNIT[unit])
 
 
-def _distance_or_zero(name: str, value: Any) -> Distance:
+def _distance_or_zero(name: str, value: float | str) -> Distance:
     return _distance(name, value, zero=True)
 
 
@@ -89,7 +89,7 @@ def _bound(name: str, value: Any) -> Distance:
     return Distance(np.array([distance.value for distance in parsed])[which], any(d.metres for d in parsed))
 
 
-def _area(name: str, value: Any) -> Area | None:
+def _area(name: str, value: float | str) -> Area | None:
     match = re.fullmatch(rf"\s*({_NUMBER})\s*([^\W\d]+)(\^?2)?\s*", value) if isinstance(value, str) else None
     number, unit = (
         positive(name, match[1] if match else value, zero=True),
@@ -114,16 +114,16 @@ def _classes(name: str, value: Any) -> Classes:
     return Classes(found, np.where(np.array([label is UNCLASSED for label in found], bool)[number], -1, number))
 
 
-def _share_or_count(name: str, value: Any) -> float | int:
+def _share_or_count(name: str, value: float | str) -> float | int:
     """A share comes back as a float, and a count as an int."""
     percent = isinstance(value, str) and value.strip().endswith("%")
-    number = positive(name, value.strip()[:-1]) / 100 if percent else positive(name, value)
+    number = positive(name, str(value).strip()[:-1]) / 100 if percent else positive(name, value)
     if number > 1 and (percent or not number.is_integer()):
         raise OptionError(f"{name} is a share of the vertices, such as 0.1 or '10%', or a whole count, not {value!r}")
     return int(number) if number > 1 else number
 
 
-def _scale(name: str, value: Any) -> float:
+def _scale(name: str, value: float | str) -> float:
     if not isinstance(value, str):
         denominator = positive(name, value)
     else:
@@ -158,7 +158,7 @@ def zoom_range(name: str, value: Any) -> range:
     return range(int(match[1]), int(match[2] or match[1]) + 1)
 
 
-def _correlation(name: str, value: Any) -> float | str:
+def _correlation(name: str, value: float | str) -> float | str:
     if isinstance(value, str) and value == "auto":
         return value
     if (number := positive(name, value, zero=True)) > 1:
@@ -166,13 +166,13 @@ def _correlation(name: str, value: Any) -> float | str:
     return number
 
 
-def _switch(name: str, value: Any) -> bool:
+def _switch(name: str, value: bool) -> bool:
     if not isinstance(value, (bool, np.bool_)):
         raise OptionError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
-def _count(name: str, value: Any) -> int:
+def _count(name: str, value: int | str) -> int:
     whole = value.isdecimal() if isinstance(value, str) else isinstance(value, numbers.Integral)
     if not whole or isinstance(value, bool) or int(value) < 1:
         raise OptionError(f"{name} must be a whole number of at least 1, not {value!r}")
@@ -229,18 +229,23 @@ def _crs(name: str, value: Any) -> Any:
         raise OptionError(f"{name} is not a coordinate reference system: {value!r}") from error
 
 
-def _progress(name: str, value: Any) -> Any:
+def _progress(name: str, value: bool | Callable[[float], Any]) -> Any:
     return value if callable(value) else _switch(name, value)
 
 
 class Spec(NamedTuple):
-    """One option, as the command and the QGIS dialog need it."""
+    """One option, as the signatures, the command and the QGIS dialog need it."""
 
     name: str
     default: Any
     help: str
     parse: Callable[[str, Any], Any]
     choices: tuple[str, ...]
+
+    @property
+    def accepts(self) -> str:
+        """The type that a user may give, as an annotation."""
+        return f"Literal{list(self.choices)}" if self.choices else self.parse.__annotations__["value"]
 
 
 def _option(parse: Callable[[str, Any], Any], text: str, default: Any = None, choices: tuple[str, ...] = ()) -> Any:
@@ -260,12 +265,16 @@ def _choice(text: str, *choices: str) -> Any:
 class Options:
     """Validated options. Make them with `Options.parse`."""
 
-    crs: Any = _option(_crs, "The coordinate reference system. Lon/lat is judged on the ground.")
-    method: str = _choice("The shortest description, or Pan and Förstner's recursion.", "optimal", "split")
-    correlation: float | str | None = _option(_correlation, "Noise correlation for the split: 0 to 1, or auto.")
-    resolution: Distance | None = _option(_distance_or_zero, "The pixel size, if known. 0 keeps all steps.")
+    crs: Any = _option(_crs, "The coordinate reference system, if the input has none. Lon/lat is judged on the ground.")
+    method: str = _choice("Search for the shortest description, or split as Pan and Förstner do.", "optimal", "split")
+    correlation: float | str | None = _option(
+        _correlation, "For the split method: how alike neighbours' noise is, 0 to 1 or auto."
+    )
+    resolution: Distance | None = _option(_distance_or_zero, "The source's pixel size, such as 30m. 0 keeps all steps.")
     keep: float | int | None = _option(_share_or_count, "The vertices to keep: a share such as 10%, or a count.")
-    tolerance: Distance | None = _option(_bound, "Keep the fewest vertices within this distance, such as 5m.")
+    tolerance: Distance | None = _option(
+        _bound, "Keep the fewest vertices within this distance, such as 5m, or a field's."
+    )
     map_scale: float | None = _option(_scale, "Drop what a map at this scale cannot show, such as 1:50k.")
     max_deviation: Distance | None = _option(_bound, "Never move a line farther than this, such as 2m.")
     max_vertices: int | None = _option(_count, "At most this many vertices for each feature.")
@@ -274,17 +283,24 @@ class Options:
     min_width: Distance | None = _option(_distance_or_zero, "Cut off inlets and spurs that are narrower than this.")
     classes: Classes | None = _option(_classes, "To generalize: the field by which small patches merge.")
     keep_features: bool = _option(_switch, "To generalize: each feature keeps its largest part.", True)
-    model: str = _choice("The shapes that compete with straight lines.", "line", "square", "arc", "smooth", "auto")
-    fit: bool = _option(_switch, "Move free vertices to their least-squares place, keeping areas.", False)
+    model: str = _choice(
+        "Draw straight lines, right angles, circles, curves, or whichever suits each shape.",
+        "line",
+        "square",
+        "arc",
+        "smooth",
+        "auto",
+    )
+    fit: bool = _option(_switch, "Move the vertices that stay to where the line fits best, keeping areas.", False)
     use_z: bool = _option(_switch, "Also keep the vertices that the height profile needs.", False)
     use_m: bool = _option(_switch, "Also keep the vertices that the measure profile needs.", False)
     precision: Distance | None = _option(_distance, "Round to a grid of this size without breaking the topology.")
     topology: str = _choice(
         "What may not be crossed: the layer, the feature itself, or nothing.", "layer", "feature", "none"
     )
-    by: np.ndarray | None = _option(_groups, "Features constrain one another only within these groups.")
-    barriers: np.ndarray | None = _option(_geometries, "Other features, which must stay on their side.")
-    mask: np.ndarray | None = _option(_mask, "Work only inside this region, or on these rows.")
+    by: np.ndarray | None = _option(_groups, "A field or labels. Only features of one group keep clear of each other.")
+    barriers: np.ndarray | None = _option(_geometries, "Other features, such as towns. No line is moved across them.")
+    mask: np.ndarray | None = _option(_mask, "Work only inside these polygons, or on the features marked true.")
     fix_ring_starts: bool = _option(_switch, "Keep each ring's first vertex.", True)
     fix_nodes: bool = _option(_switch, "Keep junctions where they are. Otherwise they move with the fit.", True)
     fix_boundary: bool = _option(_switch, "Leave the layer's outer boundary as it is.", False)
@@ -384,5 +400,7 @@ def same_crs(first: Any, second: Any, what: str) -> Any:
 
 SPECS = {option.name: Spec(option.name, option.default, **option.metadata) for option in fields(Options)}
 LENGTHS = ("resolution", "tolerance", "max_deviation", "precision", "snap", "min_width")
+#: These merge or drop features.
+OF_ROWS = ("classes", "keep_features")
 #: Options that may hold one value for each feature, and so may name a column.
 PER_FEATURE = ("tolerance", "max_deviation", "by", "mask", "classes")

@@ -12,7 +12,8 @@ from .api import Given, given_options
 from .engine.source import Hints
 from .errors import OptionError
 from .geometry.shapes import to_wkb
-from .options import LENGTHS, Options, byte_count
+from .keywords import with_options
+from .options import LENGTHS, OF_ROWS, Options, byte_count
 from .web.documents import Document, simplified, written
 from .web.projection import LON_LAT, in_lon_lat
 
@@ -55,6 +56,7 @@ def _for_lon_lat(given: dict[str, Any], columns: Any) -> dict[str, Any]:
     return {**given, "crs": LON_LAT, **{name: in_lon_lat(value, options.crs) for name, value in places.items()}}
 
 
+@with_options(OF_ROWS)
 def to_topojson(layer: Any, *, max_size: int | str | None = None, **options: Any) -> dict[str, Any]:
     """Simplify a layer, and give it as TopoJSON in lon/lat.
 
@@ -62,10 +64,9 @@ def to_topojson(layer: Any, *, max_size: int | str | None = None, **options: Any
     ----------
     layer
         Anything that `simplify` takes, which becomes the object "layer". A dict of those gives an object for each.
-    max_size : int or str, optional
+    max_size
         Make the best map that fits in this many bytes, such as "100kB", when written as UTF-8 without spaces.
     **options
-        As for `simplify`.
 
     Returns
     -------

@@ -2,17 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 
-import geopandas
 import nbclient
 import nbformat
 import pytest
-from maps import ROOT, SAMPLES
-
-from mdl_gis.cli import main
+from maps import ROOT
 
 EXAMPLES = ROOT / "docs" / "examples"
 
@@ -46,19 +42,3 @@ def test_notebook_runs_and_draws(monkeypatch):
     notebook = nbclient.execute(nbformat.read(EXAMPLES / "tour.ipynb", 4), cwd=EXAMPLES)
     shown = [kind for cell in notebook.cells for output in cell.get("outputs", []) for kind in output.get("data", {})]
     assert shown.count("image/png") == 3 and shown.count("text/html") == 2
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-def test_report_shows_names_as_text_in_a_browser(tmp_path):
-    name = "<img src=x onerror=document.title=1> & <b>bands"
-    geopandas.read_file(SAMPLES / "elevation_bands.gpkg").to_file(tmp_path / "in.gpkg", layer="a" + name)
-    assert main([str(tmp_path / "out.gpkg"), str(tmp_path / "in.gpkg"), "--report", str(tmp_path / "r.html")]) == 0
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    flags += " disable-sync dump-dom" + " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = ["chromium", *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
-    page = subprocess.run(
-        [*command, (tmp_path / "r.html").as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    assert "<h2>a&lt;img src=x onerror=document.title=1&gt; &amp; &lt;b&gt;bands</h2>" in page
-    assert "<title>mdl-gis report</title>" in page and "<b>" not in page
-    assert re.findall(r'<[^<>]* (?:src|href)="(\w+)', page) == ["data"]

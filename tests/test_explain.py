@@ -5,7 +5,8 @@ import numpy as np
 import pyproj
 import pytest
 import shapely
-from maps import SAMPLES, count, stairs, wobbly_coverage
+from maps import SAMPLES, count, stairs, vertices, wobbly_coverage
+from matplotlib import pyplot
 from promises import all_paths
 from shapely import LineString
 
@@ -65,7 +66,17 @@ def test_plot_marks_the_minimum_of_the_curve():
     _, close, curve = found.plot().axes
     bits, marked, _ = curve.lines
     assert marked.get_ydata()[0] == bits.get_ydata().min() == pytest.approx(found.summary.bits_after)
-    assert [line.get_label() for line in close.lines] == ["before", "after"]
+    assert [line.get_label() for line in close.lines[:2]] == ["before", "after"]
+
+
+def test_plot_takes_axes_and_marks_the_worst_spot():
+    found, (figure, panels) = explain(COVERAGE, tolerance=1.5), pyplot.subplots(1, 3)
+    assert found.plot(ax=panels[2]) is panels[2] and not panels[0].lines
+    found.plot(ax=panels[:2])
+    before, after = panels[1].lines[-1].get_xydata()
+    assert np.hypot(*(before - after)) == pytest.approx(found.summary.max_deviation)
+    assert tuple(before) in vertices(COVERAGE) and (panels[2].lines[-1].get_xydata() == before).all()
+    assert panels[1].texts[0].get_text() == f"{found.summary.max_deviation:.3g} units" and len(figure.axes) == 3
 
 
 @pytest.mark.parametrize("layer", [[], [None], [shapely.Point(1, 2)]])

@@ -67,8 +67,16 @@ def _run(argv: Sequence[str]) -> None:
     # Not at the top: --help and a mistyped flag should not wait for GDAL.
     from .convert import convert
 
+    if arguments.report is not None:
+        from . import reporting
+
+        report = reporting.place_of(
+            arguments.report, arguments.dst, arguments.overwrite or arguments.update or arguments.append
+        )
     with _collecting_notes() as notes:
         summary = convert(arguments)
+    if arguments.report is not None:
+        reporting.write(report, argv, summary, notes)
     if arguments.json:
         stream = sys.stderr if arguments.dst in STDOUT else sys.stdout
         print(json.dumps({**summary.as_dict(), "notes": notes}, default=str), file=stream)

@@ -18,7 +18,7 @@ from ..files.target import Target
 from ..geometry.mappings import features_to_wkb, property_columns
 from ..geometry.point_values import with_points_followed
 from . import web
-from .simplifier import Simplifier
+from .simplifier import Simplifier, titles_of
 
 _LON_LAT = pyproj.CRS("EPSG:4326")
 #: Heights and times belong to the line in GPX and KML.
@@ -104,6 +104,7 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
     wkb = features_to_wkb(document.features)
     columns = property_columns(document.features, simplifier.given)
     outcome = simplifier.run({path.stem: wkb}, geojson.crs_in(document.root), columns)
+    simplifier.name_features([titles_of(document.features)])
     document.features = [document.features[row] for row in outcome.rows.tolist()]
     document.features = with_points_followed(document.features, outcome.changed, outcome.sources)
     if target.layer_name:

@@ -70,21 +70,6 @@ def _target(arguments: Namespace, scratch: Path) -> Target:
     return target
 
 
-def _report(arguments: Namespace, target: Target) -> Target | None:
-    if arguments.report is None:
-        return None
-    report = Target(Path(arguments.report), "HTML", overwrite=True)
-    if report.path.suffix.lower() not in (".html", ".htm") or report.path.resolve() == target.path.resolve():
-        raise OptionError(f"--report must name an .html file of its own, not {arguments.report}")
-    if report.path.exists() and not (target.overwrite or target.update or target.append):
-        raise MdlError(f"{report.path} exists: give -overwrite to replace it")
-    report.check()
-    from ..figures.picture import matplotlib_part
-
-    matplotlib_part("figure")  # If it is missing, say so before the work.
-    return report
-
-
 def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path]:
     target, path = simplifier.target, Path(name)
     selection = Selection(
@@ -136,7 +121,6 @@ def convert(arguments: Namespace) -> Totals:
         scratch, name = Path(folder), arguments.src
         target = _target(arguments, scratch)
         target.check()
-        report = _report(arguments, target)
         given = library_options(arguments)
         for other in [*given.get("barriers", ()), *([given["mask"]] if "mask" in given else [])]:
             if target.is_part_of(Path(other)) and not (target.is_database and target.layer_name):
@@ -162,9 +146,4 @@ def convert(arguments: Namespace) -> Totals:
             with target.path.open("rb") as result:
                 shutil.copyfileobj(result, sys.stdout.buffer)
             sys.stdout.flush()
-    if report:
-        from ..figures.report import write_report
-
-        with report.staged() as staged:
-            write_report(staged, [(", ".join(group.names), *group[2:], group.label) for group in summary.groups])
     return summary

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -84,6 +85,22 @@ def columns_of(layers: Sequence[Layer], given: Mapping[str, Any]) -> dict[str, n
     return columns
 
 
+def title_column(layer: Layer) -> pa.ChunkedArray | None:
+    name = _title_among(layer.fields.column_names)
+    return None if name is None else layer.fields[name]
+
+
+def titles_of(features: Sequence[Any]) -> list[Any] | None:
+    """Of GeoJSON's features."""
+    name = _title_among(features[0].get("properties") or ()) if features else None
+    return None if name is None else [(feature.get("properties") or {}).get(name) for feature in features]
+
+
+def _title_among(fields: Iterable[str]) -> str | None:
+    """The field that best tells a reader which feature this is."""
+    return min((field for field in fields if re.search("name|label|title", field, re.I)), key=len, default=None)
+
+
 class Simplifier:
     """Runs the engine with the command's options, and keeps the outcomes for the summary."""
 
@@ -142,6 +159,10 @@ class Simplifier:
         figures = Figures(outcome)
         self.totals.groups.append(Group(names, sizes, figures.summary, figures))
 
+    def name_features(self, titles: Sequence[Any]) -> None:
+        """Of the last run, with a column or None for each layer."""
+        self.totals.groups[-1] = self.totals.groups[-1]._replace(titles=titles)
+
     def layers(
         self, layers: Sequence[Layer], defaults: Mapping[str, Any] | None = None, hints: Hints | None = None
     ) -> None:
@@ -153,6 +174,7 @@ class Simplifier:
             waiting = [layer for layer in waiting if not same(layer.crs, crs)]
             parts = {layer.name: layer.wkb for layer in group if layer.wkb is not None}
             outcome = self.run(parts, crs, columns_of(group, self.given), defaults, hints)
+            self.name_features([title_column(layer) for layer in group])
             for layer, (own, rows) in zip(group, outcome.by_layer([len(layer) for layer in group])):
                 keep_rows(layer, rows)
                 layer.wkb = outcome.wkb.rows(own.start, own.stop)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -45,11 +46,15 @@ class Group(NamedTuple):
     summary: Summary
     #: None if the work was done in several runs.
     figures: Figures | None
+    #: For each layer, a column that may name its features, or None.
+    titles: Sequence[Any] = ()
 
     def label(self, row: int) -> str:
-        """A feature's row in its own layer, from 0."""
+        """A feature's name if it has one, and its row in its own layer, from 0."""
         layer = bisect_right(list(accumulate(self.sizes)), row)
-        return f"{self.names[layer]} {row - sum(self.sizes[:layer])}"
+        row, titles = row - sum(self.sizes[:layer]), self.titles[layer] if self.titles else None
+        place, title = f"{self.names[layer]} {row}" if len(self.names) > 1 else f"row {row}", titles and titles[row]
+        return f"{title} ({place})" if title and getattr(title, "is_valid", True) else place
 
 
 @dataclass
@@ -94,7 +99,7 @@ class Totals:
         """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
         groups = [
             {"layers": names, **{key: _finite(value) for key, value in asdict(summary).items()}}
-            for names, _, summary, _ in self.groups
+            for names, _, summary, *_ in self.groups
         ]
         counted: tuple[str, ...] = (
             "features",
@@ -165,5 +170,8 @@ class Totals:
         ]
         if len(rows) > MOST_CLASS_LINES:
             rows[MOST_CLASS_LINES:] = [f"and {len(rows) - MOST_CLASS_LINES:,} more classes, which --json lists"]
-        rows += [*map(str, self.zooms), *([f"to fit, it has {self.chosen}"] if self.chosen else [])]
-        return [*rows, *([f"{self.hint} (--sieve)"] if self.hint else []), ", ".join(parts)]
+        return [*rows, *self.remarks(), ", ".join(parts)]
+
+    def remarks(self) -> list[str]:
+        chosen, hint = f"to fit, it has {self.chosen}" * bool(self.chosen), f"{self.hint} (--sieve)" * bool(self.hint)
+        return [*map(str, self.zooms), *filter(None, [chosen, hint])]

@@ -16,7 +16,7 @@ from ..web import zooms
 from ..web.documents import Document, naming, written
 from ..web.measures import Measures
 from ..web.projection import in_mercator
-from .simplifier import Simplifier, columns_of, same
+from .simplifier import Simplifier, columns_of, same, titles_of
 
 
 def _write_document(document: Document, crs: Any, columns: Any, hints: Hints, simplifier: Simplifier) -> list[Path]:
@@ -25,6 +25,7 @@ def _write_document(document: Document, crs: Any, columns: Any, hints: Hints, si
         document = document._replace(layers={target.layer_name: document.features})
     result = written(document, given, columns, simplifier.rows, hints, target.max_size)
     simplifier.record(list(document.layers), [len(layer) for layer in document.layers.values()], result.outcome)
+    simplifier.name_features([titles_of(layer) for layer in document.layers.values()])
     simplifier.totals.chosen = result.chosen
     with target.staged() as staged:
         staged.write_bytes(result.text)

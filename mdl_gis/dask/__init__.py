@@ -14,12 +14,16 @@ import shapely
 from dask import delayed
 from dask.dataframe.extensions import register_dataframe_accessor, register_series_accessor
 
+from ..accessor import Accessor, Method
 from ..api import Given, given_options
 from ..geometry import shapes
 from ..geometry.wkb import Wkb
-from ..options import Options
-from ..verbs import for_generalize
+from ..keywords import with_options
+from ..options import OF_ROWS, Options
+from ..verbs import GENERALIZE, for_generalize
 from . import graph, partitions
+
+_REFUSED = *OF_ROWS, "min_area", "min_width", "precision", "max_vertices", "fix_ring_starts", "progress"
 
 
 def _take_apart(partition: Any, number: int, columns: dict[str, str]) -> tuple[Any, ...]:
@@ -35,8 +39,16 @@ def _put_together(wkb: Wkb, rest: Any) -> Any:
     return given.with_geometries(shapes.updated(given.geometries, wkb, ~shapely.is_empty(given.geometries)))
 
 
+@with_options(_REFUSED)
 def simplify(layer: Any, **options: Any) -> Any:
-    """The layer with simpler geometry, in the same partitions and rows. Nothing runs until it is computed."""
+    """The layer with simpler geometry, in the same partitions and rows. Nothing runs until it is computed.
+
+    Parameters
+    ----------
+    layer
+        A Dask GeoDataFrame or GeoSeries.
+    **options
+    """
     meta = Given(layer._meta)
     job = graph.job_of(
         {**options, "crs": Options.parse(*given_options([meta], options), rows=True).crs},
@@ -51,21 +63,20 @@ def simplify(layer: Any, **options: Any) -> Any:
         return dask.dataframe.from_delayed(parts, meta=layer._meta, divisions=divisions, verify_meta=False)
 
 
+@with_options(set(_REFUSED) - {"min_area"}, GENERALIZE)
 def generalize(layer: Any, **options: Any) -> Any:
-    """`simplify` with the defaults of `mdl_gis.generalize`. It removes nothing, so a map scale needs `min_area=0`."""
+    """`simplify` with the defaults of `mdl_gis.generalize`. It removes nothing, so a map scale needs `min_area=0`.
+
+    Parameters
+    ----------
+    layer
+        A Dask GeoDataFrame or GeoSeries.
+    **options
+    """
     return simplify(layer, **for_generalize({"fix_ring_starts": True, **options}))
 
 
 @register_dataframe_accessor("mdl")
 @register_series_accessor("mdl")
-class MdlAccessor:
-    def __init__(self, layer: Any) -> None:
-        self._layer = layer
-
-    def simplify(self, **options: Any) -> Any:
-        """See `mdl_gis.dask.simplify`."""
-        return simplify(self._layer, **options)
-
-    def generalize(self, **options: Any) -> Any:
-        """See `mdl_gis.dask.generalize`."""
-        return generalize(self._layer, **options)
+class MdlAccessor(Accessor):
+    simplify, generalize = Method(__name__), Method(__name__)

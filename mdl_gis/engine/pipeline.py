@@ -43,7 +43,7 @@ def simplify_quietly(wkb: Wkb, options: Options, hints: Hints) -> Outcome:
         refuse_absurd_degrees(options, source.units, source.xy)
         removal = None
         if options.min_area is not None and not source.hints.sieved and len(source.xy):
-            wkb, removal = without_small(source, options, workers)
+            wkb, removal = without_small(source, options.min_area, options, workers)
             source = gather(wkb, options, source.hints, workers)
         outcome = assemble(solve(source, options, workers), options, removal, workers)
         workers.finish()

@@ -12,7 +12,7 @@ from ..geometry.paths import SHELL
 from ..geometry.polygons import MULTIPOLYGON_CODE
 from ..geometry.sizes import area_signs, sizes
 from ..geometry.wkb import POLYGON_CODE, Wkb, type_codes
-from ..options import Options
+from ..options import Area, Options
 from ..patches.polygons import NO_CLASS, Removed, Rules, without_small_things
 from ..runtime.workers import Workers
 from ..topology.noding import crossing_routes
@@ -22,6 +22,7 @@ from .source import Source
 
 
 class Removal(NamedTuple):
+    source: Wkb
     removed: Removed
     #: For each of the source's features: its vertices, and its area on the ground.
     vertices: np.ndarray
@@ -66,15 +67,15 @@ def _untangled(removed: Removed, source: Wkb) -> Wkb:
     """Neighbours that also overlap make an invalid polygon when they merge. GEOS mends that."""
     import shapely
 
-    from ..geometry.shapes import from_wkb, to_wkb
+    from ..geometry.shapes import from_wkb, made_valid, to_wkb
 
     new = from_wkb(removed.wkb)
     rows = np.flatnonzero(~shapely.is_valid(new) & ~shapely.is_missing(new))
     rows = rows[shapely.is_valid(from_wkb(source, removed.rows[rows]))]
-    return removed.wkb.replaced(rows, to_wkb(shapely.make_valid(new[rows], method="structure", keep_collapsed=False)))
+    return removed.wkb.replaced(rows, to_wkb(made_valid(new[rows])))
 
 
-def without_small(source: Source, options: Options, workers: Workers) -> tuple[Wkb, Removal]:
+def without_small(source: Source, area: Area, options: Options, workers: Workers) -> tuple[Wkb, Removal]:
     """The features, of which those that have nothing left are missing."""
     problem = connect(source, options, workers)
     layer, features, paths, network = source.layer, source.features, source.layer.paths, problem.network
@@ -95,10 +96,7 @@ def without_small(source: Source, options: Options, workers: Workers) -> tuple[W
         for number in np.unique(of_layer[is_open]) if may_overlap else ():
             _refuse_overlaps(problem, is_open & (kind != NO_CLASS) & (of_layer == number), workers)
 
-    assert options.min_area is not None
-    least, ground = least_area(
-        find_noise(problem, options, workers) if options.min_area.unit == "px" else problem, options.min_area
-    )
+    least, ground = least_area(find_noise(problem, options, workers) if area.unit == "px" else problem, area)
     spared = source.hints.least_feature if options.keep_features else np.inf
     removed = without_small_things(layer, network, Rules(least, ground, is_open, of_layer, kind, spared), workers)
     if len(problem.crossings.defects) and removed.merged:
@@ -106,5 +104,6 @@ def without_small(source: Source, options: Options, workers: Workers) -> tuple[W
     offsets = paths.offsets[: problem.paths + 1]
     areas = sizes(paths.xy, np.arange(offsets[-1], dtype=np.int32), offsets, source.units.ground, workers)[1]
     areas = np.bincount(paths.feature[: problem.paths], areas * area_signs(paths.kind[: problem.paths]), features)
-    removal = Removal(removed, np.diff(paths.offsets[layer.first_path[: features + 1]]), areas)
-    return layer.wkb.rows(0, features).replaced(removed.rows, removed.wkb), removal
+    whole = layer.wkb.rows(0, features)
+    removal = Removal(whole, removed, np.diff(paths.offsets[layer.first_path[: features + 1]]), areas)
+    return whole.replaced(removed.rows, removed.wkb), removal

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.ground import Ground, scale_at, squared_distance
+from ..geometry.ground import Ground, scale_at, scales, squared_distance
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
 from ..topology.arcs import Arcs
@@ -62,3 +62,26 @@ def deviations(source: Arcs, ground: Ground, solution: Solution, starts: np.ndar
     segments = _Segments(starts, spans, solution.xy, solution.anchors(source))
     workers.run(_measure, np.append(0, (spans[:, 1] - spans[:, 0]).cumsum()), source.xy, ground, segments, out)
     return out
+
+
+class Spot(NamedTuple):
+    """Where a segment is farthest from its source."""
+
+    #: The point on the source, and the nearest one on the segment.
+    before: np.ndarray
+    after: np.ndarray
+    #: Half the width and height of a close-up that is square on the ground.
+    reach: np.ndarray
+
+
+def farthest(source: Arcs, ground: Ground, solution: Solution, start: int) -> Spot:
+    anchors, (a, b) = solution.anchors(source)[start : start + 2], solution.xy[start : start + 2]
+    points = np.r_[anchors, source.xy[solution.slot[start] + 1 : solution.reached[start + 1]]]
+    scale = scales(ground, points[:, 1])
+    away, along = (points - a) * scale, (b - a) * scale
+    share = ((away * along).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-300)).clip(0, 1)
+    distance = np.hypot(*(away - share[:, None] * along).T)
+    n = distance.argmax()
+    # Wide enough for the segment, if the gap can then still be seen.
+    half = np.clip(0.8 * np.hypot(*along[n]), 6 * distance[n], 14 * distance[n]) or np.hypot(*along[n]) or 1.0
+    return Spot(points[n], a + share[n] * (b - a), half / scale[n])

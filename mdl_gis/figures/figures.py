@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from ..search.objectives import Bits
 from ..search.shortest import search
 from ..topology.noding import crossing_routes
 from ..topology.solution import Solution
-from .deviations import Deviations, deviations
+from .deviations import Deviations, Spot, deviations, farthest
 from .summary import Summary
 
 #: A segment is exact if the source lies within this share of its length, which is rounding.
@@ -29,6 +29,13 @@ _EXACT = 1e-9
 _SAMPLE_EDGES, _SAME_SIZE, _RARE = 50_000, 1.1, 0.03
 #: Extra bits per vertex at which the curve of description lengths is sampled.
 _SURCHARGES = (-13.0, -10.0, -7.0, -5.0, -3.0, -1.5, 0.0, 2.0, 5.0, 10.0, 25.0, 100.0)
+
+
+class Outlines(NamedTuple):
+    """Lines to draw."""
+
+    offsets: np.ndarray
+    xy: np.ndarray
 
 
 def _change(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -182,15 +189,40 @@ class Figures:
         ]
 
     @cached_property
-    def features(self) -> dict[str, np.ndarray]:
-        """Columns with a row for each feature. A shared border counts for each feature that has it."""
-        problem, measured, count = self.problem, self.measured, self.problem.features
-        network, paths = problem.network, problem.layer.paths
-        vertices, step = self.solution.along_routes(network, problem.paths)
+    def _uses(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each segment of each feature, and that feature."""
+        problem = self.problem
+        vertices, step = self.solution.along_routes(problem.network, problem.paths)
         vertex, number = step.nonzero()[0], np.empty(len(self.solution.xy), np.int64)
         number[self.starts] = np.arange(len(self.starts))
         segment = number[vertices.row[vertex] - (step[vertex] < 0)]
-        feature = paths.feature[owners(vertices.offsets)[vertex]]
+        return segment, problem.layer.paths.feature[owners(vertices.offsets)[vertex]]
+
+    def worst_spot(self, row: int | None = None) -> Spot:
+        """Of the layer, or of the feature in this row. It must have a segment."""
+        among = np.arange(len(self.starts)) if row is None else self._uses[0][self._uses[1] == row]
+        segment = among[self.measured.largest[among].argmax()]
+        return farthest(self.problem.network.arcs, self.problem.units.ground, self.solution, self.starts[segment])
+
+    @cached_property
+    def source(self) -> Outlines:
+        """As it was given, with what `min_area` took."""
+        if self.outcome.removal is None:
+            arcs = self.problem.network.arcs
+            offsets = arcs.offsets[: arcs.path.searchsorted(self.problem.paths) + 1]
+            return Outlines(offsets, arcs.xy[: offsets[-1]])
+        paths = flatten(self.outcome.removal.source, self.problem.features, Workers(1)).paths
+        return Outlines(paths.offsets, paths.xy)
+
+    @property
+    def result(self) -> Outlines:
+        offsets = self.solution.offsets[: self.problem.network.arcs.path.searchsorted(self.problem.paths) + 1]
+        return Outlines(offsets, self.solution.xy[: offsets[-1]])
+
+    @cached_property
+    def features(self) -> dict[str, np.ndarray]:
+        """Columns with a row for each feature. A shared border counts for each feature that has it."""
+        measured, count, (segment, feature) = self.measured, self.problem.features, self._uses
 
         def total(column: np.ndarray) -> np.ndarray:
             return np.bincount(feature, column.take(segment), count)

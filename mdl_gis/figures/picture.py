@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import MdlError
-from ..geometry.ground import scales
+from ..errors import MdlError, OptionError
 from .colours import AFTER, BEFORE, MARK, MODEL_COLOURS
 from .figures import Figures
+from .numbers import length_text
 
 
 def matplotlib_part(name: str) -> Any:
@@ -25,41 +25,43 @@ def _strokes(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return np.stack([start, end, np.full_like(start, np.nan)], axis=1).reshape(-1, 2).T
 
 
-def _window(figures: Figures) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The corners of a square on the ground around the largest deviation, and the ground scale there."""
-    measured = figures.measured
-    worst = measured.largest.argmax()
-    centre = figures.solution.xy[figures.starts[worst] :][:2].mean(axis=0)
-    scale = scales(figures.problem.units.ground, centre[1:])[0]
-    half = max(1.5 * measured.source_length[worst], 8 * np.median(measured.source_length)) / scale
-    low, high = figures.problem.network.arcs.xy.min(axis=0), figures.problem.network.arcs.xy.max(axis=0)
-    half *= min(1.0, 0.55 * ((high - low) / half).max())
-    centre = np.clip(
-        centre, np.minimum(low + 0.9 * half, (low + high) / 2), np.maximum(high - 0.9 * half, (low + high) / 2)
-    )
-    return centre - half, centre + half, scale
-
-
-def _draw_maps(figures: Figures, whole: Any, close: Any) -> None:
-    arcs, (low, high, scale) = figures.problem.network.arcs, _window(figures)
-    edges = np.flatnonzero(~arcs.last[: figures.spans[-1, 1]])
-    after = figures.solution.xy[figures.starts], figures.solution.xy[figures.starts + 1]
-    whole.fill([low[0], high[0], high[0], low[0]], [low[1], low[1], high[1], high[1]], fill=False, color=MARK, zorder=3)
-
-    def draw_close(start: np.ndarray, end: np.ndarray, **style: Any) -> None:
-        seen = ((np.maximum(start, end) >= low) & (np.minimum(start, end) <= high)).all(axis=1)
-        close.plot(*_strokes(start[seen], end[seen]), **style)
-
-    draw_close(arcs.xy[edges], arcs.xy[edges + 1], color=BEFORE, linewidth=2.5, label="before")
+def _draw_result(figures: Figures, axes: Any, seen: Any, **style: Any) -> None:
+    """In the colours of its models. `seen` picks from the segments' starts and ends."""
+    start, end = figures.solution.xy[figures.starts], figures.solution.xy[figures.starts + 1]
     names = np.where(np.isin(figures.segments["model"], list(MODEL_COLOURS)), figures.segments["model"], "after")
-    for name in np.unique(names):
-        (start, end), colour = (ends[names == name] for ends in after), MODEL_COLOURS.get(name, AFTER)
-        whole.plot(*_strokes(start, end), color=colour, linewidth=0.4)
-        draw_close(start, end, color=colour, marker=".", linewidth=1, label=name)
-    close.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    close.legend(loc="upper right", framealpha=0.95)
-    for axes in (whole, close):
-        axes.set_aspect(scale[1] / scale[0])
+    shown = seen(start, end)
+    for name in np.unique(names[shown]):
+        own = shown & (names == name)
+        axes.plot(*_strokes(start[own], end[own]), color=MODEL_COLOURS.get(name, AFTER), label=name, **style)
+
+
+def _draw_layer(figures: Figures, axes: Any) -> None:
+    spot = figures.worst_spot()
+    _draw_result(figures, axes, lambda start, _: np.ones(len(start), bool), linewidth=0.4)
+    axes.plot(*spot.before, "o", color=MARK, fillstyle="none", markersize=14, markeredgewidth=2)
+    axes.set_aspect(spot.reach[0] / spot.reach[1])
+
+
+def _draw_close(figures: Figures, axes: Any) -> None:
+    spot, (offsets, xy) = figures.worst_spot(), figures.source
+    low, high = spot.before - spot.reach, spot.before + spot.reach
+
+    def seen(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        return ((np.maximum(start, end) >= low) & (np.minimum(start, end) <= high)).all(axis=1)
+
+    edges = np.setdiff1d(np.flatnonzero(seen(xy[:-1], xy[1:])), offsets - 1)
+    axes.plot(*_strokes(xy[edges], xy[edges + 1]), color=BEFORE, linewidth=2.5, label="before")
+    _draw_result(figures, axes, seen, marker=".", linewidth=1.2)
+    axes.legend(loc="lower right", framealpha=0.95)
+    axes.plot(*np.c_[spot.before, spot.after], color=MARK, linewidth=2.5, marker="o", markersize=4)
+    text = length_text(figures.summary.max_deviation, figures.summary.unit)
+    # The label stands on the side of the source, away from the segment.
+    away = (spot.before - spot.after) / spot.reach
+    place = 0.5 + 0.25 * away / (np.hypot(*away) or 1.0)
+    style = {"ha": "center", "va": "center", "color": MARK, "weight": "bold", "parse_math": False}
+    box, arrow = {"facecolor": "white", "edgecolor": MARK}, {"arrowstyle": "->", "color": MARK, "shrinkB": 4}
+    axes.annotate(text, spot.before, place, textcoords="axes fraction", bbox=box, arrowprops=arrow, **style)
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect=spot.reach[0] / spot.reach[1])
 
 
 def _draw_curve(figures: Figures, axes: Any) -> None:
@@ -75,16 +77,21 @@ def _draw_curve(figures: Figures, axes: Any) -> None:
     axes.locator_params(nbins=5)
 
 
-def draw(figures: Figures, figure: Any) -> Any:
-    figure.set(size_inches=(13, 4.6), layout_engine="constrained")
-    whole, close, curve = figure.subplots(1, 3)
+def draw(figures: Figures, panels: Any) -> None:
+    """The layer, the close-up and the curve, on as many axes as there are."""
     summary = figures.summary
-    whole.set(title=f"{summary.vertices_after:,} of {summary.vertices_before:,} vertices", xticks=[], yticks=[])
-    # The unit's name comes from the CRS, and Matplotlib would read dollars in it as a formula.
-    close.set_title(f"At the largest deviation, {summary.max_deviation:.3g} {summary.unit}", parse_math=False)
-    close.set(xticks=[], yticks=[])
-    curve.set(title=f"Description length, from {summary.bits_before:,.0f} bits", xlabel="vertices", ylabel="bits")
-    if len(figures.spans):
-        _draw_maps(figures, whole, close)
-        _draw_curve(figures, curve)
-    return figure
+    if not 1 <= len(panels) <= 3:
+        raise OptionError(f"ax must be one, two or three axes, not {len(panels)}")
+    titles = (
+        f"{summary.vertices_after:,} of {summary.vertices_before:,} vertices",
+        f"At the largest deviation, {length_text(summary.max_deviation, summary.unit)}",
+        f"Description length, from {summary.bits_before:,.0f} bits",
+    )
+    for axes, title, draw_on in zip(panels, titles, (_draw_layer, _draw_close, _draw_curve)):
+        # The unit's name comes from the CRS, and Matplotlib would read dollars in it as a formula.
+        axes.set_title(title, parse_math=False)
+        axes.set(
+            **({"xlabel": "vertices", "ylabel": "bits"} if draw_on is _draw_curve else {"xticks": [], "yticks": []})
+        )
+        if len(figures.spans):
+            draw_on(figures, axes)

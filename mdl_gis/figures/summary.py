@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from .numbers import areas_text
+from .numbers import areas_text, length_text, number_text
 
 #: A label image has thousands.
 MOST_CLASS_LINES = 50
@@ -79,7 +79,7 @@ class Summary:
         return [(f"Class {label}", self._areas(before, after)) for label, before, after in self.classes]
 
     def _areas(self, before: float, after: float) -> str:
-        text = f"{before:,.6g} -> {after:,.6g} square {self.unit}"
+        text = f"{number_text(before)} -> {number_text(after)} square {self.unit}"
         if not math.isnan(self.metres):
             text = areas_text(before * self.metres**2, after * self.metres**2)
         return text + (f" ({after / before - 1:+.2%})" if before else "")
@@ -88,31 +88,37 @@ class Summary:
     def bits_after(self) -> float:
         return self.model_bits + self.noise_bits
 
+    def length(self, value: float) -> str:
+        return length_text(value, self.unit)
+
+    def changes(self) -> list[tuple[str, str]]:
+        """Labels and texts for what happened besides simplifying. A text is empty if nothing did."""
+        apart = self.length(self.widest_healed)
+        return [
+            ("Joined", f"{self.healed:,} vertices of near-matching borders, at most {apart} apart" * bool(self.healed)),
+            ("Removed", self.removed()),
+            ("Rounding", f"{self.closed:,} features lost something thinner than a cell" * bool(self.closed)),
+            ("Input defects", f"{self.defects:,} features, left as they are" * bool(self.defects)),
+            ("True curves", f"{self.curves:,} features, left as they are" * bool(self.curves)),
+        ]
+
     def rows(self) -> list[tuple[str, str]]:
         """Labels and texts."""
         kept = f" ({self.vertices_after / self.vertices_before:.1%})" if self.vertices_before else ""
         parts = f"{self.model_bits:,.0f} model + {self.noise_bits:,.0f} noise"
-        found = ", ".join(f"{size:g} {self.unit}" for size in self.resolutions)
-        digits = 0 if self.length_before >= 1000 else 3
-        lengths = f"{self.length_before:,.{digits}f} -> {self.length_after:,.{digits}f} {self.unit}"
-        joined = (
-            f"{self.healed:,} vertices of near-matching borders, at most {self.widest_healed:.3g} {self.unit} apart"
-        )
+        lengths = f"{self.length(self.length_before)} -> {self.length(self.length_after)}"
         rows = [
-            ("Features", f"{self.features:,}" + (f" ({self.curves:,} with curves, untouched)" if self.curves else "")),
+            ("Features", f"{self.features:,}"),
             ("Vertices", f"{self.vertices_before:,} -> {self.vertices_after:,}{kept}"),
-            ("Bits", f"{self.bits_before:,.0f} -> {self.bits_after:,.0f} ({parts})"),
-            ("Resolution", found or "no raster grid"),
-            ("Deviation", f"mean {self.mean_deviation:.3g} {self.unit}, largest {self.max_deviation:.4g} {self.unit}"),
+            ("Deviation", f"mean {self.length(self.mean_deviation)}, largest {self.length(self.max_deviation)}"),
+            ("Resolution", ", ".join(map(self.length, self.resolutions)) or "no raster grid"),
             ("Area", f"{round(self.area_change, 5) + 0.0:+.3%}"),
             ("Length", f"{round(self.length_change, 5) + 0.0:+.3%} ({lengths})"),
             ("Climb", f"{self.climb_before:,.0f} -> {self.climb_after:,.0f}" if self.climb_before else ""),
-            ("Restored", f"{self.restored:,} vertices, by the guard"),
-            ("Joined", joined if self.healed else "nothing"),
-            ("Removed", self.removed()),
+            *self.changes(),
             *self.class_rows()[:MOST_CLASS_LINES],
-            ("Rounding", f"{self.closed:,} features lost something thinner than a cell" if self.closed else ""),
-            ("Input defects", f"{self.defects:,} features, left as they are"),
+            ("Restored", f"{self.restored:,} vertices that the topology needed"),
+            ("Bits", f"{self.bits_before:,.0f} -> {self.bits_after:,.0f} ({parts})"),
         ]
         return [(label, text) for label, text in rows if text]
 

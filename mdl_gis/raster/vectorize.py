@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..geometry.shapes import from_wkb
+from ..keywords import with_options
+from ..options import OF_ROWS
+from ..verbs import VECTORIZE
 from .finishing import finished
 from .tracing import trace
 
 
+@with_options(OF_ROWS, VECTORIZE)
 def vectorize(
     raster: Any,
     *,
@@ -46,7 +50,6 @@ def vectorize(
     threshold
         Trace a continuous raster between its pixels: where it reaches this value, or from each of several to the next.
     **options
-        As for `mdl_gis.generalize`, but `fix_nodes` is False unless given.
 
     Returns
     -------

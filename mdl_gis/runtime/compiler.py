@@ -31,6 +31,8 @@ if not os.environ.get("MDL_GIS_NO_NUMBA"):
 
         COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
+COMPILING = "Compiling mdl-gis for this machine. Later runs reuse the result."
+
 #: Masking an index with this tells the compiler that it does not count from the end.
 AS_INDEX = 0x7FFFFFFF
 
@@ -134,7 +136,7 @@ if COMPILED:
         def on_start(self, event: Any) -> None:
             if not self.said and event.data["dispatcher"].__module__.startswith("mdl_gis."):
                 self.said = True
-                logging.getLogger("mdl_gis").warning("Compiling mdl-gis for this machine. Later runs reuse the result.")
+                logging.getLogger("mdl_gis").warning(COMPILING)
 
         def on_end(self, event: Any) -> None:
             pass

@@ -99,7 +99,7 @@ def test_the_report_names_features_by_their_own_layer(run, refused, source):
     districts().iloc[:2].to_file(source, layer="second")
     run("out.gpkg", source, "--report", "report.html")
     page = Path("report.html").read_text("utf-8")
-    assert "districts 3" in page and "second 1" in page and "second 2" not in page
+    assert ">districts 3<" in page and "Łódź (second 1)" in page and "second 2" not in page
     assert "report.html exists" in refused("other.gpkg", source, "--report", "report.html")
 
 
