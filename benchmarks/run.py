@@ -272,6 +272,27 @@ def qgis(folder: Path) -> Rows:
             yield [make.__name__, f"{size(layer):,}", *(f"{times[name]:.3f}" for name in names)]
 
 
+def preview(folder: Path) -> Rows:
+    """In the QGIS desktop, with the whole layer in view: seconds from a move of the slider to the new picture."""
+    yield ["Layer", "Vertices", "Median", "Longest", "Longest pause of the window"]
+    if not QGIS.exists():
+        print("MDL_QGIS_PREFIX is not set.", file=sys.stderr)
+        return
+    sys.path.insert(0, str(HERE.parent / "tests" / "qgis"))
+    from qgis_install import with_plugin
+
+    made = {
+        "land_cover": layers.land_cover(68_000),
+        "districts": layers.districts(105_000),
+        "rivers": layers.rivers(100_000),
+    }
+    paths = os.pathsep.join(str(saved(layer, folder / f"{name}.gpkg")) for name, layer in made.items())
+    with with_plugin() as desktop:
+        printed = desktop.desktop(HERE.resolve() / "qgis_preview.py", MDL_LAYERS=paths).stdout
+    for name, (in_view, *times) in zip(made, json.loads(printed.splitlines()[-1])):
+        yield [name, f"{in_view:,}", *(f"{time:.2f}" for time in times)]
+
+
 def dask(folder: Path) -> Rows:
     """50 million vertices, GeoParquet to GeoParquet, on two workers of 2 GB each."""
     import resource
@@ -304,7 +325,7 @@ def show(rows: Rows) -> None:
 
 
 def main() -> None:
-    every = function, options, models, threads, scaling, start, files, rasters, web, qgis, dask
+    every = function, options, models, threads, scaling, start, files, rasters, web, qgis, preview, dask
     sections = {one.__name__: one for one in every}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(sections)}; all by default")

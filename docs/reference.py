@@ -28,8 +28,8 @@ __version__: str
 """
 PAGE_HEAD = """# API reference
 
-`docs/reference.py` makes this page from the docstrings. Each function is in `mdl_gis`. Once that is imported, a GeoDataFrame
-or GeoSeries has `.mdl.simplify()`, `.mdl.generalize()`, `.mdl.explain()` and `.mdl.to_topojson()`.
+`docs/reference.py` makes this page from the docstrings. Each function is in `mdl_gis`. Once that is imported, a
+GeoDataFrame or GeoSeries has `.mdl.simplify()`, `.mdl.generalize()`, `.mdl.explain()` and `.mdl.to_topojson()`.
 """
 
 
@@ -78,9 +78,8 @@ def page() -> str:
             parts.append(f"Its own defaults are {', '.join(other)}.\n")
         if shared and (lacking := [f"`{option}`" for option in SPECS if option not in given]):
             parts.append(f"It takes all [options](#options) but {' and '.join(lacking)}.\n")
-    parts.append(
-        "## Options\n\n[Options and promises](options.md) has the details.\n\n| Option | Default | Meaning |\n|---|---|---|"
-    )
+    parts.append("## Options\n\n[Options and promises](options.md) has the details.\n")
+    parts.append("| Option | Default | Meaning |\n|---|---|---|")
     for spec in SPECS.values():
         choices = f" One of {', '.join(f'`{each!r}`' for each in spec.choices)}." * bool(spec.choices)
         parts.append(f"| `{spec.name}` | `{spec.default!r}` | {spec.help}{choices} |")

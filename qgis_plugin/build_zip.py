@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import ast
 import configparser
 import io
 import re
@@ -33,19 +34,35 @@ def metadata(fields: dict[str, str]) -> str:
     return text.getvalue()
 
 
-def sources(folder: Path, suffixes: tuple[str, ...], prefix: str = "") -> dict[str, bytes]:
-    files = (path for path in folder.rglob("*") if path.suffix in suffixes)
-    return {prefix + path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+def imported_by(file: Path) -> set[Path]:
+    """The library's files that this one imports anywhere, with the packages that hold them."""
+    found = set()
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            base = (file.parents[node.level - 1] if node.level else PROJECT).joinpath(*(node.module or "").split("."))
+            for module in (*base.parents, base, *(base / name.name for name in node.names)):
+                found |= {module.parent / f"{module.name}.py", module / "__init__.py"}
+    return {path for path in found if LIBRARY in path.parents and path.is_file()}
+
+
+def needed_library() -> set[Path]:
+    """What the plugin imports. Beside GeoPandas the package imports its accessor, whose methods must then work."""
+    found = {LIBRARY / f"{name}.py" for name in ("accessor", "api", "explanation", "topojson")}
+    waiting = [*PLUGIN.rglob("*.py"), *found]
+    while waiting:
+        waiting += (new := imported_by(waiting.pop()) - found)
+        found |= new
+    return found
 
 
 def build(folder: Path, publisher: dict[str, str]) -> Path:
     """The same sources give the same bytes."""
-    version = library_version()
+    version, own = library_version(), (path for path in PLUGIN.rglob("*") if path.suffix in (".py", ".svg", ".qm"))
     files = {
         "metadata.txt": metadata({"version": version, **publisher}).encode(),
         "LICENSE": (PROJECT / "LICENSE").read_bytes(),
-        **sources(PLUGIN, (".py", ".svg", ".qm")),
-        **sources(LIBRARY, (".py",), "bundled/mdl_gis/"),
+        **{path.relative_to(PLUGIN).as_posix(): path.read_bytes() for path in own},
+        **{f"bundled/{path.relative_to(PROJECT).as_posix()}": path.read_bytes() for path in needed_library()},
     }
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"{PLUGIN.name}-{version}.zip"

@@ -90,8 +90,9 @@ def draw(figures: Figures, panels: Any) -> None:
     for axes, title, draw_on in zip(panels, titles, (_draw_layer, _draw_close, _draw_curve)):
         # The unit's name comes from the CRS, and Matplotlib would read dollars in it as a formula.
         axes.set_title(title, parse_math=False)
-        axes.set(
-            **({"xlabel": "vertices", "ylabel": "bits"} if draw_on is _draw_curve else {"xticks": [], "yticks": []})
-        )
+        if draw_on is _draw_curve:
+            axes.set(xlabel="vertices", ylabel="bits")
+        else:
+            axes.set(xticks=[], yticks=[])
         if len(figures.spans):
             draw_on(figures, axes)

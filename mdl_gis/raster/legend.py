@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from typing import NamedTuple
-from xml.etree import ElementTree
+from xml.etree import ElementTree  # nosec B405
 
 import numpy as np
 
@@ -47,7 +47,8 @@ class Legend(NamedTuple):
 
 def labels_in(vrt: str | bytes, band: int) -> dict[int, str]:
     """The category names in GDAL's description of a raster, or else the names in its attribute table."""
-    described = ElementTree.fromstring(vrt).findall("VRTRasterBand")[band - 1]
+    # GDAL has just written this XML, so it declares no entity.
+    described = ElementTree.fromstring(vrt).findall("VRTRasterBand")[band - 1]  # nosec B314
     names = dict(enumerate(name.text for name in described.findall("CategoryNames/Category")))
     uses = [field.findtext("Usage") for field in described.findall("GDALRasterAttributeTable/FieldDefn")]
     if not names and _NAME in uses:

@@ -121,7 +121,7 @@ _SCHEMA = """
     CREATE TABLE main.tiles (zoom_level INTEGER, tile_column INTEGER, tile_row INTEGER, tile_data BLOB);
     CREATE UNIQUE INDEX main.tile_index ON tiles (zoom_level, tile_column, tile_row);
 """
-_MOVE = f"""
+_MOVE = """
     INSERT INTO main.tiles SELECT ?, ?, ?, tile_data FROM scratch.tiles
-    WHERE zoom_level = {_SCRATCH_ZOOM} AND tile_column = ? AND tile_row = ?
+    WHERE zoom_level = (SELECT MAX(zoom_level) FROM scratch.tiles) AND tile_column = ? AND tile_row = ?
 """

@@ -36,6 +36,9 @@ PACKAGES = HOME / f"accelerator-python{sys.version_info.major}.{sys.version_info
 CRASHED = HOME / "numba-crashed"
 _OWN_TRIAL = HOME / f"trial-{os.getpid()}.lock"
 
+#: For Numba 0.60.
+_OLDEST_NUMPY = 1, 22
+
 _loading = threading.Lock()
 _loaded = False
 _numba_error = ""
@@ -70,6 +73,13 @@ def why_uncompiled() -> str:
     if _numba_error:
         return tr("Numba failed, so it is not used ({}).").format(_numba_error)
     return tr("Numba is not installed, or is switched off.")
+
+
+def why_none_fits() -> str | None:
+    if tuple(map(int, np.__version__.split(".")[:2])) >= _OLDEST_NUMPY:
+        return None
+    message = tr("This QGIS has NumPy {}, which is too old for Numba: that needs {}.{}. Install a current QGIS.")
+    return message.format(np.__version__, *_OLDEST_NUMPY)
 
 
 @cache

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from qgis.core import QgsProcessingException, QgsProcessingFeedback
+from qgis.PyQt.QtCore import QProcess
 
-from .accelerator import HOME, PACKAGES, forget_crashes
+from .accelerator import HOME, PACKAGES, forget_crashes, why_none_fits
 from .i18n import tr
 from .worker import POLL_SECONDS, stop_if_cancelled
 
@@ -22,6 +22,8 @@ NUMBA = "numba>=0.60,!=0.62.*"
 
 def install(feedback: QgsProcessingFeedback) -> None:
     """Install, and give Numba another chance. A failed or cancelled install changes nothing."""
+    if reason := why_none_fits():
+        raise QgsProcessingException(reason)
     HOME.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=HOME) as scratch:
         fresh, report = Path(scratch, "packages"), Path(scratch, "report.json")
@@ -51,23 +53,21 @@ def _python() -> str:
 
 
 def _pip_install(arguments: list[str], target: Path, feedback: QgsProcessingFeedback) -> None:
-    command = [_python(), "-m", "pip", "install", "--no-input", "--only-binary", ":all:", "--target", str(target)]
-    with subprocess.Popen(
-        command + arguments,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    ) as pip:
-        while True:
-            try:
-                complaint = pip.communicate(timeout=POLL_SECONDS)[1].decode(errors="replace").strip()
-                break
-            except subprocess.TimeoutExpired:
-                if feedback.isCanceled():
-                    pip.kill()
-                    stop_if_cancelled(feedback)
-    if pip.returncode:
+    pip = QProcess()
+    pip.setStandardOutputFile(QProcess.nullDevice())
+    flags = ["-m", "pip", "install", "--no-input", "--only-binary", ":all:", "--target", str(target)]
+    pip.start(_python(), flags + arguments)
+    while not pip.waitForFinished(int(1000 * POLL_SECONDS)) and pip.state() != QProcess.ProcessState.NotRunning:
+        if feedback.isCanceled():
+            pip.kill()
+            pip.waitForFinished()
+            stop_if_cancelled(feedback)
+    if pip.error() == QProcess.ProcessError.FailedToStart:
+        raise OSError(pip.errorString())
+    if pip.exitCode() or pip.exitStatus() != QProcess.ExitStatus.NormalExit:
+        complaint = bytes(pip.readAllStandardError()).decode(errors="replace").strip()
+        if "ResolutionImpossible" in complaint:
+            raise QgsProcessingException(tr("No Numba fits this QGIS's NumPy {}.").format(np.__version__))
         message = tr(
             "The accelerator could not be installed. It needs an internet connection and pip 22.2 or newer "
             "(the package python3-pip on Linux and in OSGeo4W). pip said: {}"

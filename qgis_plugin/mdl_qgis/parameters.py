@@ -9,6 +9,7 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
@@ -17,16 +18,16 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from mdl_gis.options import SPECS, Spec
+from mdl_gis.options import LENGTHS, SPECS, Spec
 
 from .i18n import tr
 
 #: The layer and the dialog supply these.
 SUPPLIED = ("crs", "progress")
 #: These stand outside the dialog's Advanced section.
-BASIC = ("keep", "tolerance", "map_scale", "max_deviation", "min_area", "classes", "model", "fit", "barriers", "mask")
-#: These merge or drop features.
-OF_ROWS = ("classes", "keep_features")
+BASIC = ("keep", "tolerance", "map_scale", "min_area", "classes", "model", "fit", "barriers", "mask")
+#: Names the editors of `gui/wrappers.py`.
+WIDGET_TYPE = "mdl_option"
 LAYER_TYPES = {
     "barriers": QgsProcessing.SourceType.TypeVectorAnyGeometry,
     "mask": QgsProcessing.SourceType.TypeVectorPolygon,
@@ -35,26 +36,26 @@ LAYER_TYPES = {
 
 def _label(spec: Spec) -> str:
     return {
-        "keep": tr("Vertices to keep, such as 10% or 500"),
-        "tolerance": tr("Or a tolerance, such as 5m"),
-        "map_scale": tr("Or a map scale, such as 1:50k"),
-        "max_deviation": tr("Max deviation, such as 2m"),
+        "keep": tr("Vertices to keep"),
+        "tolerance": tr("Tolerance"),
+        "map_scale": tr("Map scale"),
+        "max_deviation": tr("Never move a line farther than"),
         "max_vertices": tr("Max vertices for each feature"),
-        "snap": tr("Join borders within, such as 1m"),
-        "min_area": tr("Remove parts and holes under, such as 5ha"),
-        "min_width": tr("Cut off inlets and spurs narrower than, such as 20m"),
+        "snap": tr("Join borders within"),
+        "min_area": tr("Remove parts and holes under"),
+        "min_width": tr("Cut off inlets and spurs narrower than"),
         "classes": tr("Merge small patches by the classes in"),
         "keep_features": tr("Keep each feature's largest part"),
-        "model": tr("Shapes: line, square (buildings), arc, smooth (nature) or auto"),
+        "model": tr("Shapes (square for buildings, smooth for nature)"),
         "fit": tr("Fit the vertices that stay, keeping areas"),
         "barriers": tr("Barriers that must stay on their side"),
         "mask": tr("Mask: work only inside these polygons"),
         "method": tr("Method"),
         "correlation": tr("Correlation for the split method: 0 to 1, or auto"),
-        "resolution": tr("Resolution of the source, such as 30m, or 0 to keep all steps"),
+        "resolution": tr("Resolution of the source (0 keeps all steps)"),
         "use_z": tr("Keep the height profile (Z)"),
         "use_m": tr("Keep the measure profile (M)"),
-        "precision": tr("Precision to round to, such as 1cm"),
+        "precision": tr("Precision to round to"),
         "topology": tr("Keep the topology of each"),
         "by": tr("Keep the topology only within groups of"),
         "fix_ring_starts": tr("Keep each ring's first vertex"),
@@ -82,8 +83,22 @@ def _parameter(spec: Spec, default: Any) -> QgsProcessingParameterDefinition:
     else:
         # Text, because QGIS's distance box offers no metres for a lon/lat layer, and the library parses it anyway.
         parameter = QgsProcessingParameterString(name, label, default, optional=True)
+        if spec.name in (*LENGTHS, "keep", "map_scale", "min_area"):
+            with_editor(parameter)
     parameter.setHelp(tr(spec.help))
     return parameter if spec.name in BASIC else advanced(parameter)
+
+
+def whole_source(value: Any) -> Any:
+    """An input without its selection, filter or limit."""
+    return value.source if isinstance(value, QgsProcessingFeatureSourceDefinition) else value
+
+
+def with_editor(parameter: QgsProcessingParameterDefinition) -> QgsProcessingParameterDefinition:
+    parameter.setMetadata(
+        {"widget_wrapper": {"widget_type": WIDGET_TYPE, "class": f"{__package__}.gui.wrappers.FromDialog"}}
+    )
+    return parameter
 
 
 def advanced(parameter: QgsProcessingParameterDefinition) -> QgsProcessingParameterDefinition:

@@ -18,7 +18,7 @@ class Plugin:
         self.iface = iface
         self.translator = install_translator()
         self.provider: Any = None
-        self.offer: Any = None
+        self.desktop: Any = None
 
     def initProcessing(self) -> None:
         if self.provider is not None:
@@ -37,13 +37,14 @@ class Plugin:
     def initGui(self) -> None:
         self.initProcessing()
         if self.provider is not None:
-            from .offer import AcceleratorOffer
+            from .gui.desktop import Desktop
 
-            self.offer = AcceleratorOffer(self.iface.messageBar())
-            self.provider.ran_uncompiled.connect(self.offer.show)
+            self.desktop = Desktop(self.iface, self.provider)
 
     def unload(self) -> None:
+        if self.desktop is not None:
+            self.desktop.remove()
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
-        self.provider = self.offer = None
+        self.provider = self.desktop = None
         library.detach()

@@ -25,15 +25,14 @@ def report(summary: Summary, warnings: list[str], feedback: QgsProcessingFeedbac
     before, after = summary.vertices_before, summary.vertices_after
     kept = after / before if before else 0
     feedback.pushInfo(tr("Vertices: {:,} before, {:,} after ({:.0%})").format(before, after, kept))
-    resolutions = ", ".join(f"{size:.4g} {summary.unit}" for size in summary.resolutions)
+    resolutions = ", ".join(map(summary.length, summary.resolutions))
     feedback.pushInfo(tr("Resolution found: {}").format(resolutions or tr("no raster grid")))
-    feedback.pushInfo(tr("Largest deviation: {:.4g} {}").format(summary.max_deviation, summary.unit))
-    # The library warns of this too, but catching a warning is not safe beside QGIS's other threads.
+    feedback.pushInfo(tr("Largest deviation: {}").format(summary.length(summary.max_deviation)))
     for warning in warnings:
         feedback.pushWarning(warning)
     if summary.healed:
-        joined = tr("Vertices joined to another copy of their border: {:,}, across at most {:.3g} {}")
-        feedback.pushInfo(joined.format(summary.healed, summary.widest_healed, summary.unit))
+        joined = tr("Vertices joined to another copy of their border: {:,}, across at most {}")
+        feedback.pushInfo(joined.format(summary.healed, summary.length(summary.widest_healed)))
     if removed := summary.removed():
         feedback.pushInfo(tr("Under the least area: {}").format(removed))
     for row in summary.class_rows()[:MOST_CLASS_LINES]:

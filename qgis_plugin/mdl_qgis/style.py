@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from qgis.core import (
     QgsLineSymbol,
+    QgsMapLayer,
     QgsProcessingLayerPostProcessorInterface,
     QgsRuleBasedRenderer,
     QgsVectorLayer,
@@ -28,19 +29,25 @@ def _rule(condition: str, label: str, colour: str, width: float) -> QgsRuleBased
     return QgsRuleBasedRenderer.Rule(symbol, 0, 0, condition, label)
 
 
-class _Style(QgsProcessingLayerPostProcessorInterface):
+class Style(QgsProcessingLayerPostProcessorInterface):
     #: QGIS owns the C++ half of each; nothing else would keep the Python half until the layer has loaded.
-    _alive: ClassVar[list[_Style]] = []
+    _alive: ClassVar[list[Style]] = []
 
-    def __init__(self) -> None:
-        super().__init__()
+    def kept(self) -> Style:
         self._alive.append(self)
+        return self
 
 
-class SavedStyle(_Style):
+class SavedStyle(Style):
     def __init__(self, qml: str) -> None:
         super().__init__()
         self.qml = qml
+
+    @classmethod
+    def of(cls, layer: QgsVectorLayer) -> SavedStyle:
+        document, kinds = QDomDocument(), QgsMapLayer.StyleCategory
+        layer.exportNamedStyle(document, categories=kinds.Symbology | kinds.Labeling | kinds.Diagrams | kinds.Rendering)
+        return cls(document.toString())
 
     def postProcessLayer(self, layer: QgsVectorLayer, *_: Any) -> None:
         document = QDomDocument()
@@ -49,7 +56,7 @@ class SavedStyle(_Style):
         layer.triggerRepaint()
 
 
-class ScaleStyle(_Style):
+class ScaleStyle(Style):
     """Thin and black where the line was kept as it is, a colour for each range of scale on other chords, and one for
     each model that beat them."""
 

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import runpy
+import shutil
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -20,6 +25,8 @@ news-feed\items\httpsfeedqgisorg\disabled=true
 automatically-check-for-updates=false
 [qgis]
 checkVersion=false
+[fonts]
+downloadMissingFonts=false
 """
 
 
@@ -64,12 +71,13 @@ class Qgis:
         )
 
     def desktop(self, script: Path, **variables: object) -> subprocess.CompletedProcess:
-        """Start the desktop in a new profile, on a virtual screen. `script` runs inside it and must quit it."""
-        (self.profile / "QGIS").mkdir(parents=True)
-        (self.profile / "QGIS/QGIS3.ini").write_text(OFFLINE_SETTINGS)
+        """Start the desktop on a virtual screen. `script` runs inside it, and calls `on_screen.start`."""
+        (self.profile / "QGIS").mkdir(parents=True, exist_ok=True)
+        enabled = f"[PythonPlugins]\n{PLUGIN}=true\n" * (self.profile / "python/plugins" / PLUGIN).exists()
+        (self.profile / "QGIS/QGIS3.ini").write_text(OFFLINE_SETTINGS + enabled)
         given = {name: str(value) for name, value in variables.items()}
         on_screen = replace(self, variables={**self.variables, **given, "QT_QPA_PLATFORM": "xcb"})
-        screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24"]
+        screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1700x1000x24"]
         return on_screen.call(*screen, "qgis", "--nologo", "--noversioncheck", "--code", script)
 
     def attempt(self, algorithm: str, **inputs: object) -> subprocess.CompletedProcess:
@@ -82,3 +90,13 @@ class Qgis:
         assert done.returncode == 0, done.stdout + done.stderr
         answer = json.loads(done.stdout)
         return answer["results"], "\n".join(line for lines in answer["log"].values() for line in lines)
+
+
+@contextmanager
+def with_plugin() -> Iterator[Qgis]:
+    """For the screenshots and the benchmarks: the QGIS in MDL_QGIS_PREFIX, with a throw-away profile."""
+    with tempfile.TemporaryDirectory() as folder:
+        qgis = Qgis(Path(os.environ["MDL_QGIS_PREFIX"]).resolve(), Path(folder))
+        built = runpy.run_path(str(PROJECT / "qgis_plugin/build_zip.py"))["build"](qgis.home, {})
+        shutil.unpack_archive(built, qgis.profile / "python/plugins")
+        yield qgis

@@ -29,7 +29,7 @@ def test_simplify(qgis, data, tmp_path):
     assert results["LARGEST_DEVIATION"] >= source.hausdorff_distance(output).max() - 1e-6
     assert f"{before:,} before, {after:,} after" in log
     assert "Resolution found: 10 m" in log
-    assert f"Largest deviation: {results['LARGEST_DEVIATION']:.4g} m" in log
+    assert f"Largest deviation: {results['LARGEST_DEVIATION']:.3g} m" in log
     assert ("Install accelerator" in log) == ("numba" in qgis.without)
 
 

@@ -59,3 +59,14 @@ def test_an_unusable_folder_is_one_line(plugin_zip):
     done = build(plugin_zip)
     assert done.returncode == 1
     assert done.stderr.startswith("cannot build the ZIP") and done.stderr.count("\n") == 1
+
+
+def test_what_the_plugin_never_imports_is_left_out(plugin_zip):
+    names = " ".join(zipfile.ZipFile(plugin_zip).namelist())
+    assert not [part for part in ("/cli/", "/dask/", "/files/", "raster/reading", "figures/report") if part in names]
+
+
+def test_bandit_finds_nothing(plugin_zip, tmp_path):
+    zipfile.ZipFile(plugin_zip).extractall(tmp_path)
+    done = subprocess.run([sys.executable, "-m", "bandit", "-r", tmp_path / PLUGIN], capture_output=True, text=True)
+    assert done.returncode == 0 and "lines of code: 0" not in done.stdout, done.stdout

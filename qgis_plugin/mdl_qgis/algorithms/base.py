@@ -24,9 +24,11 @@ from mdl_gis import Cancelled, MdlError
 
 from .. import accelerator, library
 from ..features import Schema, crs_text
+from ..help import help_page
 from ..i18n import tr
 from ..parameters import LAYER_TYPES, option_parameters, option_values
 from ..report import summary_outputs
+from ..style import Style
 from ..surroundings import geometries_in, to_shapely
 from ..worker import Progress, begin_step, in_steps, run_cancellably
 
@@ -53,6 +55,9 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def svgIconPath(self) -> str:
         return self._provider().svgIconPath()
+
+    def helpUrl(self) -> str:
+        return help_page(self)
 
     def processAlgorithm(
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
@@ -89,9 +94,11 @@ class EngineAlgorithm(Algorithm):
 
     def work(self) -> dict[str, Any]:
         if not accelerator.load_engine(self.feedback):
-            advice = tr('The result is the same, but far slower. Run "Install accelerator" (mdl:installaccelerator).')
-            self.feedback.pushWarning(f"{accelerator.why_uncompiled()} {advice}")
-            self._provider().ran_uncompiled.emit()
+            advice = accelerator.why_none_fits() or tr('Run "Install accelerator" (mdl:installaccelerator).')
+            slower = tr("The result is the same, but far slower.")
+            self.feedback.pushWarning(f"{accelerator.why_uncompiled()} {slower} {advice}")
+            if not accelerator.why_none_fits():
+                self._provider().ran_uncompiled.emit()
         self.steps = in_steps(len(Step), self.feedback)
         return self.simplify()
 
@@ -120,6 +127,10 @@ class EngineAlgorithm(Algorithm):
         if sink is None:
             raise QgsProcessingException(self.invalidSinkError(self.parameters, "OUTPUT"))
         return sink, destination
+
+    def load_with(self, style: Style | None, destination: str) -> None:
+        if style is not None and self.context.willLoadLayerOnCompletion(destination):
+            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(style.kept())
 
     def given(self, crs: QgsCoordinateReferenceSystem, neighbours: Iterable[QgsGeometry] | None = None) -> dict:
         """The options for `Options.parse`. Unselected `neighbours` are barriers: they and their borders stay."""

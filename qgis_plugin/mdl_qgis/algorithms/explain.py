@@ -50,9 +50,7 @@ class Explain(OneLayerAlgorithm):
         columns["feature"] = np.array([feature.id() for feature in layer.features], np.int64)[segments["feature"]]
         sink, destination = self.sink(Schema(fields_for(columns), Qgis.WkbType.LineString, layer.schema.crs))
         write(sink, _features(segments, columns), len(segments["x0"]), self.step(Step.WRITE))
-        if self.context.willLoadLayerOnCompletion(destination):
-            style = ScaleStyle(segments["model"], segments["scale"], figures.summary.unit)
-            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(style)
+        self.load_with(ScaleStyle(segments["model"], segments["scale"], figures.summary.unit), destination)
         return {"OUTPUT": destination, **report(figures.summary, figures.outcome.solved.warnings, self.feedback)}
 
 

@@ -10,17 +10,16 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingParameterFeatureSource,
-    QgsProcessingUtils,
-    QgsVectorLayer,
     QgsVectorLayerFeatureSource,
 )
 
-from mdl_gis.options import Options
+from mdl_gis.options import OF_ROWS, Options
 from mdl_gis.verbs import for_generalize
 
 from ..features import Features, Schema, every_feature, read
 from ..i18n import tr
-from ..parameters import OF_ROWS
+from ..parameters import whole_source
+from ..style import SavedStyle
 from ..surroundings import reach, unselected
 from .base import EngineAlgorithm, Step
 
@@ -28,6 +27,8 @@ from .base import EngineAlgorithm, Step
 class OneLayerAlgorithm(EngineAlgorithm):
     #: The input with the features that a selection, filter or limit leaves out, if one does.
     whole: QgsVectorLayerFeatureSource | None = None
+    #: How the input is drawn.
+    style: SavedStyle | None = None
     #: Whether features may merge or go.
     generalizes = False
 
@@ -39,16 +40,19 @@ class OneLayerAlgorithm(EngineAlgorithm):
     def prepareAlgorithm(self, parameters: dict[str, Any], context: QgsProcessingContext, _: Any) -> bool:
         # A layer may only be touched here, on its own thread.
         chosen = parameters.get("INPUT")
+        layer = self.parameterAsVectorLayer({"INPUT": whole_source(chosen)}, "INPUT", context)
+        if layer is None:
+            return True
+        self.style = SavedStyle.of(layer)
         if isinstance(chosen, QgsProcessingFeatureSourceDefinition) and (
             chosen.selectedFeaturesOnly or chosen.featureLimit >= 0 or chosen.filterExpression
         ):
-            name, _ = chosen.source.valueAsString(context.expressionContext())
-            if isinstance(layer := QgsProcessingUtils.mapLayerFromString(name, context), QgsVectorLayer):
-                self.whole = QgsVectorLayerFeatureSource(layer)
+            self.whole = QgsVectorLayerFeatureSource(layer)
         return True
 
     def simplify_input(self, *lazy: str) -> tuple[Features, Any]:
-        from mdl_gis.engine.pipeline import simplify_wkb
+        from mdl_gis.engine.pipeline import simplify_quietly
+        from mdl_gis.engine.source import Hints
 
         source = self.source("INPUT")
         layer = read(Schema.of(source), every_feature(source), source.featureCount(), self.step(Step.READ))
@@ -60,5 +64,5 @@ class OneLayerAlgorithm(EngineAlgorithm):
             self.generalizes,
         )
         return layer, self.run_engine(
-            lambda given: simplify_wkb(layer.wkb, Options.parse(given, columns, rows)), given, *lazy
+            lambda given: simplify_quietly(layer.wkb, Options.parse(given, columns, rows), Hints()), given, *lazy
         )

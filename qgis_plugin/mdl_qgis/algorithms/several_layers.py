@@ -20,6 +20,7 @@ from qgis.core import (
 
 from ..features import Features, Schema, read
 from ..i18n import tr
+from ..style import SavedStyle
 from .base import EngineAlgorithm, Step
 
 
@@ -33,6 +34,7 @@ class Input(NamedTuple):
     source: QgsVectorLayerFeatureSource
     size: int
     selection: list[int] | None
+    style: SavedStyle
 
     def read(self, feedback: QgsProcessingFeedback) -> Features:
         request = QgsFeatureRequest() if self.selection is None else QgsFeatureRequest(self.selection)
@@ -61,6 +63,7 @@ class SeveralLayersAlgorithm(EngineAlgorithm):
             size=layer.featureCount(),
             source=QgsVectorLayerFeatureSource(layer),
             selection=layer.selectedFeatureIds() if partial else None,
+            style=SavedStyle.of(layer),
         )
 
     def target(self, *suffixes: str) -> Path:

@@ -42,9 +42,8 @@ class Simplify(OneLayerAlgorithm):
             "that only describe noise or pixel steps.\n"
             "A shared border is simplified once, so no gap or overlap appears. Nothing starts or stops crossing, "
             "and no feature is lost. Attributes, Z and M come through. Features with true curves stay as they are.\n"
-            "For more or less than that, give one of: a share or count of the vertices, a tolerance or a map scale. "
-            "A distance takes a unit (5m, 2km, 30ft), or is in the layer's units. Tolerance and max deviation may "
-            "also be the name of a field.\n"
+            "For more or less than that, choose a share of the vertices, a tolerance or a map scale. To see a "
+            "tolerance before you run, open Vector > MDL Simplify > Live Preview.\n"
             "With selected features only, their borders with the other features stay put."
         )
 
@@ -68,6 +67,7 @@ class Simplify(OneLayerAlgorithm):
             len(figures.outcome.rows),
             self.step(Step.WRITE),
         )
+        self.load_with(self.style, destination)
         return {"OUTPUT": destination, **report(figures.summary, figures.outcome.solved.warnings, self.feedback)}
 
     def _output_driver(self) -> str | None:

@@ -16,11 +16,10 @@ from qgis.core import (
 )
 
 from mdl_gis.geometry.wkb import Wkb
-from mdl_gis.options import Options, same_crs
+from mdl_gis.options import OF_ROWS, Options, same_crs
 
 from ..features import crs_text, with_geometry, write
 from ..i18n import tr
-from ..parameters import OF_ROWS
 from ..report import report
 from ..surroundings import reach, unselected
 from .base import Step
@@ -55,7 +54,7 @@ class SimplifyLayers(SeveralLayersAlgorithm):
         self.addOutput(QgsProcessingOutputMultipleLayers("OUTPUT_LAYERS", tr("Simplified layers")))
 
     def simplify(self) -> dict[str, Any]:
-        from mdl_gis.engine.pipeline import simplify_wkb
+        from mdl_gis.engine.pipeline import simplify_quietly
         from mdl_gis.engine.source import Hints
 
         target, layers, names = self.target(".gpkg"), self.read_layers(), self.layer_names()
@@ -70,7 +69,7 @@ class SimplifyLayers(SeveralLayersAlgorithm):
             options = Options.parse(given)
             for name, crs in systems:
                 same_crs(options.crs, Options.parse({"crs": crs}).crs, name)
-            return simplify_wkb(
+            return simplify_quietly(
                 Wkb.concat([layer.wkb for layer in layers]), options, Hints(layers=[len(layer.wkb) for layer in layers])
             )
 
@@ -84,7 +83,10 @@ class SimplifyLayers(SeveralLayersAlgorithm):
             chosen = chosen._replace(schema=chosen.schema.holding(figures))
             write(self._writer(target, name, chosen), features, stop - start, part)
             start = stop
-        outputs = {"OUTPUT": str(target), "OUTPUT_LAYERS": [self._offer(target, name) for name in names]}
+        outputs = {
+            "OUTPUT": str(target),
+            "OUTPUT_LAYERS": [self._offer(target, *each) for each in zip(names, self.inputs)],
+        }
         return outputs | report(figures.summary, figures.outcome.solved.warnings, self.feedback)
 
     def _writer(self, target: Path, name: str, chosen: Input) -> QgsVectorFileWriter:
@@ -101,7 +103,7 @@ class SimplifyLayers(SeveralLayersAlgorithm):
             raise QgsProcessingException(tr("The output could not be written: {}").format(writer.errorMessage()))
         return writer
 
-    def _offer(self, target: Path, name: str) -> str:
+    def _offer(self, target: Path, name: str, chosen: Input) -> str:
         """The layer's address, under which it also loads when the run ends."""
         address = f"{target}|layername={name}"
         project = self.context.project()
@@ -109,4 +111,5 @@ class SimplifyLayers(SeveralLayersAlgorithm):
             details = QgsProcessingContext.LayerDetails(tr("{} simplified").format(name), project, "OUTPUT_LAYERS")
             details.forceName = True
             self.context.addLayerToLoadOnCompletion(address, details)
+            self.load_with(chosen.style, address)
         return address

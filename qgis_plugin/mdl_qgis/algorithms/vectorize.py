@@ -20,13 +20,14 @@ from qgis.core import (
 
 from mdl_gis.figures.summary import MOST_CLASS_LINES
 from mdl_gis.geometry.wkb import Wkb
+from mdl_gis.options import OF_ROWS
 from mdl_gis.raster import classes
 from mdl_gis.verbs import VECTORIZE
 
 from .. import library
 from ..features import Schema, fields_for, new_feature, with_geometry, write
 from ..i18n import tr
-from ..parameters import OF_ROWS, advanced
+from ..parameters import advanced
 from ..raster import Band
 from ..report import report
 from ..style import SavedStyle
@@ -119,10 +120,8 @@ class Vectorize(EngineAlgorithm):
         write(
             sink, with_geometry(features, Wkb.concat(result.parts), np.ones(count, bool)), count, self.step(Step.WRITE)
         )
-        if (style := traced.legend.style(field, columns[field])) and self.context.willLoadLayerOnCompletion(
-            destination
-        ):
-            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(SavedStyle(style))
+        if style := traced.legend.style(field, columns[field]):
+            self.load_with(SavedStyle(style), destination)
         for line in [*map(str, result.classes[:MOST_CLASS_LINES]), *filter(None, [result.hint])]:
             self.feedback.pushInfo(line)
         return {"OUTPUT": destination, **report(result.summary, result.warnings, self.feedback)}

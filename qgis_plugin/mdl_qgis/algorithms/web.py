@@ -16,6 +16,7 @@ from mdl_gis.options import UNCLASSED
 from .. import library
 from ..features import Features
 from ..i18n import tr
+from ..parameters import with_editor
 from .several_layers import SeveralLayersAlgorithm
 
 LON_LAT = "EPSG:4326"
@@ -26,9 +27,9 @@ class WebAlgorithm(SeveralLayersAlgorithm):
         return [*super().tags(), *tr("web,export,topojson,geojson,pmtiles,mbtiles,vector tiles").split(",")]
 
     def add_classes(self) -> None:
-        # A field picker can follow only one layer.
-        label = tr("Merge small patches by the classes in the field named")
-        self.addParameter(QgsProcessingParameterString("CLASSES", label, optional=True))
+        # Text, as QGIS's own field picker can follow only one layer.
+        label = tr("Merge small patches by the classes in")
+        self.addParameter(with_editor(QgsProcessingParameterString("CLASSES", label, optional=True)))
 
     def read_for_web(self) -> tuple[list[Features], dict[str, Any], dict[str, Any]]:
         """The layers in lon/lat, the options, and the columns that those name."""

@@ -16,6 +16,7 @@ from mdl_gis.options import SPECS, byte_count
 from mdl_gis.verbs import for_generalize
 
 from ..i18n import tr
+from ..parameters import with_editor
 from ..report import report
 from ..worker import Progress, run_cancellably
 from .base import Step
@@ -45,7 +46,7 @@ class WebMap(WebAlgorithm):
 
     def initAlgorithm(self, _: Any = None) -> None:
         self.add_layers()
-        self.addParameter(QgsProcessingParameterString("MAX_SIZE", tr("Largest size, such as 100kB"), optional=True))
+        self.addParameter(with_editor(QgsProcessingParameterString("MAX_SIZE", tr("Largest size"), optional=True)))
         self.add_classes()
         self.add_options(without=SPECS.keys() - _OFFERED)
         kinds = "TopoJSON (*.topojson);;GeoJSON (*.geojson)"

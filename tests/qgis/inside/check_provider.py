@@ -9,18 +9,23 @@ import processing
 import pytest
 from qgis.core import (
     QgsApplication,
+    QgsCategorizedSymbolRenderer,
+    QgsFillSymbol,
     QgsProcessingAlgorithm,
     QgsProcessingAlgRunnerTask,
     QgsProcessingContext,
+    QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildAlgorithm,
     QgsProcessingModelChildParameterSource,
     QgsProcessingModelOutput,
     QgsProcessingParameterDefinition,
+    QgsProject,
+    QgsRendererCategory,
 )
-from qgis.PyQt.QtCore import QCoreApplication, QEventLoop, Qt, QTranslator
-from qgis_layers import blobs, run
+from qgis.PyQt.QtCore import QCoreApplication, QEventLoop, Qt, QTranslator, QUrl
+from qgis_layers import CRS, blobs, memory_layer, run
 
 
 def algorithm(name):
@@ -47,7 +52,7 @@ def test_every_option_is_a_parameter_and_few_are_in_view():
         "progress",
     }
     in_view = [parameter.name() for parameter in simplify.parameterDefinitions() if not parameter.flags() & hidden]
-    assert " ".join(in_view) == "INPUT KEEP TOLERANCE MAP_SCALE MAX_DEVIATION MIN_AREA MODEL FIT BARRIERS MASK OUTPUT"
+    assert " ".join(in_view) == "INPUT KEEP TOLERANCE MAP_SCALE MIN_AREA MODEL FIT BARRIERS MASK OUTPUT"
 
 
 def test_in_a_model(data):
@@ -145,3 +150,34 @@ def test_qts_own_tools_translate_it(tmp_path):
         assert algorithm("simplify").shortHelpString().isupper()
     finally:
         QCoreApplication.removeTranslator(translator)
+
+
+def test_help_is_a_local_page_with_every_parameter():
+    found = algorithm("generalize")
+    address = QUrl(found.helpUrl())
+    page = Path(address.toLocalFile()).read_text("utf-8")
+    assert all(f"<td>{each.name()}</td>" in page for each in found.parameterDefinitions())
+    assert "line, square, arc, smooth, auto" in page and "http" not in page
+
+
+def test_a_numpy_that_is_too_old_is_named(monkeypatch):
+    monkeypatch.setattr("numpy.__version__", "1.20.1")
+    with pytest.raises(QgsProcessingException, match=r"NumPy 1.20.1, which is too old") as raised:
+        processing.run("mdl:installaccelerator", {})
+    assert "internet" not in str(raised.value)
+
+
+@pytest.mark.parametrize("name", ["simplify", "generalize", "simplifylayers"])
+def test_the_result_takes_its_inputs_style(fields, tmp_path, name):
+    fields.setRenderer(QgsCategorizedSymbolRenderer("value", [QgsRendererCategory(10, QgsFillSymbol(), "ten")]))
+    fields.setOpacity(0.5)
+    given = {"LAYERS": [fields], "OUTPUT": str(tmp_path / "a.gpkg")} if name == "simplifylayers" else {"INPUT": fields}
+    processing.runAndLoadResults(f"mdl:{name}", {"OUTPUT": "TEMPORARY_OUTPUT", **given})
+    [result] = [layer for layer in QgsProject.instance().mapLayers().values() if layer != fields]
+    assert [each.label() for each in result.renderer().categories()] == ["ten"] and result.opacity() == 0.5
+
+
+def test_a_mask_that_holds_most_vertices_is_no_excess(fields):
+    corner = memory_layer(f"Polygon?crs={CRS}", fields.extent().buffered(-200).asWktPolygon())
+    results = run("simplify", INPUT=fields, KEEP="50%", MASK=corner)
+    assert results["VERTICES_AFTER"] > 0.6 * results["VERTICES_BEFORE"] and "keep allows" not in results["log"]

@@ -1,26 +1,17 @@
 """A new user's first minutes, run inside the desktop. It prints what the user would see, as one line of JSON."""
 
-import faulthandler
-import json
 import os
-import traceback
 
 import processing
 import pyplugin_installer
 import qgis.utils
+from on_screen import start, wait_for
 from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
-from qgis.PyQt.QtCore import QEventLoop, QTimer
+from qgis.PyQt.QtCore import QTimer
 from qgis.PyQt.QtWidgets import QPushButton
 
-PATIENCE_SECONDS = 60
 bar = qgis.utils.iface.messageBar()
-
-
-def wait_for(signal):
-    loop = QEventLoop()
-    signal.connect(loop.quit)
-    loop.exec()
 
 
 def algorithms():
@@ -70,15 +61,4 @@ def session():
     return seen
 
 
-def main():
-    faulthandler.dump_traceback_later(PATIENCE_SECONDS, exit=True, file=1)
-    try:
-        report = json.dumps(session())
-    except Exception:
-        report = traceback.format_exc()
-    # The desktop redirects Python's own streams, and would ask whether to save the project.
-    os.write(1, f"\n{report}".encode())
-    os._exit(0)
-
-
-QTimer.singleShot(0, main)
+start(session)

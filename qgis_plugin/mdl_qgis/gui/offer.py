@@ -8,7 +8,7 @@ from qgis.core import Qgis, QgsApplication, QgsProcessingAlgRunnerTask, QgsProce
 from qgis.PyQt.QtCore import QObject
 from qgis.PyQt.QtWidgets import QPushButton
 
-from .i18n import tr
+from ..i18n import tr
 
 
 class AcceleratorOffer(QObject):
