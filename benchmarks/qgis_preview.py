@@ -14,7 +14,7 @@ from qgis.utils import iface, plugins
 
 
 def measure(path: str) -> list[float]:
-    """The vertices in view, the median and the longest update, and the longest time for which the window did not answer."""
+    """The vertices in view, the median and the longest update, and the window's longest pause."""
     desktop, ticks, times = plugins["mdl_qgis"].desktop, [], []
     QgsProject.instance().clear()
     layer = iface.addVectorLayer(path, "", "ogr")

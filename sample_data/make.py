@@ -1,4 +1,4 @@
-"""Make the sample data again: python sample_data/make.py. Needs npm, and the plot and raster extras."""
+"""Make the sample data again: python sample_data/make.py. Needs npm, and the test extra."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ import rasterio.features
 import shapely
 from affine import Affine
 from matplotlib import cbook
+from scipy import ndimage
+from shapely import affinity
 
 HERE = Path(__file__).parent
 CRS = "EPSG:4269"
@@ -77,7 +79,56 @@ def counties() -> None:
     save(layer.set_crs(CRS, allow_override=True), "counties")
 
 
+def save_classes(name: str, pixels: np.ndarray, metres: float, colours: list[str], **settings: int) -> None:
+    place = dict(crs="EPSG:32616", transform=Affine(metres, 0, 740_000, 0, -metres, 4_050_000), **settings)
+    with rasterio.open(
+        HERE / name, "w", "GTiff", *pixels.shape[::-1], 1, dtype="uint8", compress="deflate", **place
+    ) as raster:
+        raster.write(pixels.astype("uint8"), 1)
+        raster.write_colormap(1, dict(enumerate(tuple(bytes.fromhex(colour)) for colour in colours)))
+
+
+def land_cover() -> None:
+    noise = np.random.default_rng(1).standard_normal((5, 240, 320))
+    field = 0.6 * ndimage.gaussian_filter(noise, (0, 0.8, 0.8)) + 7 * ndimage.gaussian_filter(noise, (0, 7, 7))
+    pixels = (field + np.reshape([0.2, 0.1, 0.1, -0.15, -0.2], (5, 1, 1))).argmax(axis=0)
+    save_classes("land_cover.tif", pixels, 10, ["5f9e62", "c5dc94", "f1dd8e", "d98b7b", "8bb8dd"])
+
+
+def buildings() -> None:
+    """Houses along oblique streets, with their corners rounded off as a network's prediction has them."""
+    rng, houses = np.random.default_rng(2), []
+    for row, column in np.ndindex(6, 8):
+        width, depth = rng.uniform(20, 32, 2)
+        house = shapely.box(-width / 2, -depth / 2, width / 2, depth / 2)
+        house -= shapely.box(*rng.uniform(-2, 3, 2) + 99 * rng.integers(2), 200, 200)
+        house = affinity.rotate(house, 15 + 4 * column + 90 * rng.integers(4), (0, 0))
+        houses.append(affinity.translate(house, 25 + 46 * column, 25 + 46 * row))
+    mask = rasterio.features.rasterize(houses, (280, 375)).astype(float)
+    blurred = ndimage.gaussian_filter(mask + rng.normal(0, 0.25, mask.shape), 1.2)
+    save_classes("buildings.tif", blurred > 0.5, 0.5, ["ffffff", "d9b9a0"], nodata=0)
+
+
+def ride() -> None:
+    """Half an hour with a fix each second, which wanders by a few metres, and one stop."""
+    rng, seconds = np.random.default_rng(3), np.arange(1800)
+    turns = rng.normal(0, 1.1, 1800) * (rng.random(1800) < 0.02)
+    steps = 5 * np.exp(1j * ndimage.gaussian_filter1d(turns, 3).cumsum()) * (abs(seconds - 700) > 45)
+    z = steps.cumsum() + ndimage.gaussian_filter1d(rng.normal(0, 4, (1800, 2)) @ [1, 1j], 2)
+    heights = 400 + 40 * np.sin(abs(steps).cumsum() / 900) + rng.normal(0, 0.2, 1800)
+    points = (
+        f'<trkpt lat="{36.6 + place.imag / 111_000:.6f}" lon="{-84.2 + place.real / 89_000:.6f}">'
+        f"<ele>{height:.1f}</ele><time>2020-01-01T10:{second // 60:02}:{second % 60:02}Z</time></trkpt>"
+        for place, height, second in zip(z, heights, seconds)
+    )
+    head = '<gpx version="1.1" creator="mdl-gis" xmlns="http://www.topografix.com/GPX/1/1"><trk><trkseg>'
+    (HERE / "ride.gpx").write_text("\n".join([head, *points, "</trkseg></trk></gpx>\n"]))
+
+
 if __name__ == "__main__":
     elevation_bands(*elevation())
     streams(*elevation())
     counties()
+    land_cover()
+    buildings()
+    ride()

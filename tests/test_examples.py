@@ -1,4 +1,4 @@
-"""The examples, the notebook and the report work as the docs say."""
+"""The example scripts and the notebook work as the docs say."""
 
 import os
 import re
@@ -7,7 +7,6 @@ import sys
 
 import nbclient
 import nbformat
-import pytest
 from maps import ROOT
 
 EXAMPLES = ROOT / "docs" / "examples"
@@ -23,9 +22,16 @@ def output_of(script, tmp_path):
     return [int(number) for number in re.findall(r": (\d+)(?: pieces?)?$", printed.stdout, re.MULTILINE)]
 
 
-@pytest.mark.parametrize("script", ["before_after.py", "models.py"])
-def test_picture_is_drawn(script, tmp_path):
-    assert output_of(script, tmp_path) == []
+def test_models_are_drawn(tmp_path):
+    assert output_of("models.py", tmp_path) == []
+
+
+def test_gallery_is_drawn(tmp_path):
+    subprocess.run(
+        [sys.executable, EXAMPLES / "gallery.py", tmp_path], check=True, env={**os.environ, "MPLBACKEND": "agg"}
+    )
+    shown = {path.name for path in (ROOT / "docs/images").glob("gallery-*")} | {"jobs.png"}
+    assert {path.name for path in tmp_path.iterdir() if path.stat().st_size > 9000} == shown
 
 
 def test_correlated_noise_keeps_fewer_vertices(tmp_path):

@@ -1,4 +1,4 @@
-"""The code in which all models state their bits, and the noise that it assumes. docs/method.md gives the reasons."""
+"""The code in which all models state their bits, and the noise that it assumes. docs/models.md gives the reasons."""
 
 from __future__ import annotations
 

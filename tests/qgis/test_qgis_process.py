@@ -1,9 +1,14 @@
 """Every algorithm through qgis_process, with and without Numba, against the library outside QGIS."""
 
+import re
+import shlex
+import shutil
+
 import geopandas
 import numpy as np
 import pytest
 import shapely
+from qgis_install import PROJECT
 
 import mdl_gis
 from mdl_gis.engine.pipeline import simplify_wkb
@@ -88,3 +93,12 @@ def test_a_library_that_cannot_load_leaves_qgis_working(new_qgis, data, tmp_path
     done = qgis.attempt("native:centroids", INPUT=data / "fields.gpkg", OUTPUT=tmp_path / "out.gpkg")
     assert done.returncode == 0
     assert "MDL Simplify is off" in done.stderr and "numpy.dtype size changed" in done.stderr
+
+
+def test_the_manuals_commands(new_qgis):
+    qgis = new_qgis()
+    shutil.copytree(PROJECT / "sample_data", qgis.home / "sample_data")
+    lines = re.findall(r"^qgis_process run .*", (PROJECT / "docs/qgis.md").read_text("utf-8"), re.MULTILINE)
+    assert lines
+    for words in map(shlex.split, lines):
+        assert qgis.call(*words).returncode == 0 and (qgis.home / words[-1].removeprefix("OUTPUT=")).exists()
