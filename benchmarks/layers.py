@@ -131,5 +131,26 @@ def standing_still_rounded(vertices: int) -> np.ndarray:
     return shapely.transform(standing_still(vertices), lambda xy: xy.round(1))
 
 
+def star(count: int) -> np.ndarray:
+    """Spokes of 20 vertices that leave one point. This and the next three take a number of features."""
+    angle, radius = 2 * np.pi * np.arange(count)[:, None] / count, np.arange(20.0)
+    return shapely.linestrings(radius * np.cos(angle), radius * np.sin(angle))
+
+
+def concentric(count: int) -> np.ndarray:
+    angle, radius = np.linspace(0, 2 * np.pi, 65), 100.0 + np.arange(count)[:, None]
+    return shapely.linestrings(radius * np.cos(angle), radius * np.sin(angle % (2 * np.pi)))
+
+
+def collinear(count: int) -> np.ndarray:
+    x = np.sort(np.random.default_rng(8).uniform(0, 1000, (count, 7)))
+    return shapely.linestrings(x, 0 * x)
+
+
+def buffers(count: int) -> np.ndarray:
+    return shapely.buffer(shapely.points(np.random.default_rng(9).uniform(0, 1000, (count, 2))), 400, quad_segs=16)
+
+
+PILED = {star: 6000, concentric: 3000, collinear: 1500, buffers: 10_000}
 WORST = [straight, nearly_straight, spiral, zigzag, many_holes, tiny_polygons, copies, long_across_dense]
 WORST += [standing_still, standing_still_rounded]

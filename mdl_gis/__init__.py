@@ -1,10 +1,10 @@
 """Simplify map lines and polygons by minimum description length."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from .errors import BudgetWarning, Cancelled, GeometryError, MdlError, OptionError
+from .runtime.imports import after_import
 
 __version__ = "0.1.0"
 
@@ -34,5 +34,4 @@ def __dir__() -> list[str]:
     return sorted(__all__)
 
 
-if find_spec("geopandas"):
-    import_module(".accessor", __name__)
+after_import("pandas", lambda: import_module(".accessor", __name__))

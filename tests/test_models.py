@@ -132,8 +132,8 @@ def test_auto_gives_each_shape_its_own_model():
     names = found.segments["model"].groupby(which[found.segments["feature"]]).unique().map(set).tolist()
     assert names[:3] == [{"square"}, {"arc"}, {"smooth"}] and names[3] <= {"line", "lattice"}
     assert found.summary.bits_after == pytest.approx(found.segments["bits"].sum())
-    legend = found.plot().axes[1].get_legend().get_texts()
-    assert {"square", "arc", "smooth"} <= {text.get_text() for text in legend}
+    lines = found.plot().axes[0].lines
+    assert {"square", "arc", "smooth"} <= {line.get_label() for line in lines}
 
 
 def test_land_cover_is_smooth_by_default_and_lines_are_the_way_back():

@@ -15,6 +15,7 @@ from contextlib import contextmanager
 
 from ..errors import MdlError, OptionError
 from ..files.limits import too_deep
+from ..runtime import imports
 from .arguments import PROGRAM, STDOUT, parse
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
@@ -112,6 +113,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def script() -> int:
     """`main` as a whole process. It makes few cycles, and looking for them is a third of a small run."""
     gc.disable()
+    imports.in_own_process = True
     if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows code page may lack a letter of the help.
         sys.stdout.reconfigure(errors="replace")
     status = main()

@@ -100,8 +100,8 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
         members = {key: value for key, value in members.items() if key not in ("type", "features", "bbox") and value}
         layer = members.pop("name", None) if target.driver == formats.TOPOJSON else None
         layers = {str(layer or path.stem): document.features}
-        return web.features_to_document(layers, members, geojson.crs_in(members), simplifier)
-    wkb = features_to_wkb(document.features)
+        return web.features_to_document(layers, document.wkb(), members, geojson.crs_in(members), simplifier)
+    wkb = document.wkb()
     columns = property_columns(document.features, simplifier.given)
     outcome = simplifier.run({path.stem: wkb}, geojson.crs_in(document.root), columns)
     simplifier.name_features([titles_of(document.features)])
@@ -119,7 +119,8 @@ def topojson_to_document(path: Path, name: str, wanted: Sequence[str], simplifie
     _check_document(path, simplifier.target)
     source = topojson.read(path, name)
     layers = {layer: source.layers[layer] for layer in choose_layers(list(source.layers), wanted, name)}
-    return web.features_to_document(layers, source.members, source.crs, simplifier)
+    wkb = features_to_wkb([feature for layer in layers.values() for feature in layer])
+    return web.features_to_document(layers, wkb, source.members, source.crs, simplifier)
 
 
 def gpx_to_gpx(path: Path, name: str, simplifier: Simplifier) -> list[Path]:

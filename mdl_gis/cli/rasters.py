@@ -43,7 +43,7 @@ def _in_strips(traced: Traced, crs: Any, selection: Selection, name: str, simpli
     result = finished(traced, given, summarize=True)
     wkb, totals = Wkb.concat(result.parts), simplifier.totals
     result.parts.clear()
-    totals.groups.append(Group([raster_name(name)], [len(wkb)], result.summary, None))
+    totals.groups.append(Group([raster_name(name)], [len(wkb)], result.summary))
     totals.classes, totals.hint = [] if selection.filters else result.classes, result.hint
     return replace(select(_raster_layer(traced, name, wkb, result.rank), selection, name), takes_part=False)
 

@@ -156,8 +156,7 @@ class Simplifier:
     def record(self, names: list[str], sizes: list[int], outcome: Outcome) -> None:
         from ..figures.figures import Figures
 
-        figures = Figures(outcome)
-        self.totals.groups.append(Group(names, sizes, figures.summary, figures))
+        self.totals.groups.append(Group(names, sizes, Figures(outcome)))
 
     def name_features(self, titles: Sequence[Any]) -> None:
         """Of the last run, with a column or None for each layer."""

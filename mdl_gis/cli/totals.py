@@ -43,11 +43,18 @@ class Group(NamedTuple):
     names: list[str]
     #: How many features each has.
     sizes: list[int]
-    summary: Summary
-    #: None if the work was done in several runs.
-    figures: Figures | None
+    #: Only a summary if the work was done in several runs.
+    result: Figures | Summary
     #: For each layer, a column that may name its features, or None.
     titles: Sequence[Any] = ()
+
+    @property
+    def figures(self) -> Figures | None:
+        return None if isinstance(self.result, Summary) else self.result
+
+    @property
+    def summary(self) -> Summary:
+        return self.result if isinstance(self.result, Summary) else self.result.summary
 
     def label(self, row: int) -> str:
         """A feature's name if it has one, and its row in its own layer, from 0."""
@@ -98,8 +105,8 @@ class Totals:
     def as_dict(self) -> dict[str, Any]:
         """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
         groups = [
-            {"layers": names, **{key: _finite(value) for key, value in asdict(summary).items()}}
-            for names, _, summary, *_ in self.groups
+            {"layers": group.names, **{key: _finite(value) for key, value in asdict(group.summary).items()}}
+            for group in self.groups
         ]
         counted: tuple[str, ...] = (
             "features",

@@ -8,14 +8,11 @@ from typing import Any
 
 from ..engine.source import Hints
 from ..errors import MdlError
-from ..files import formats, tiles, writing
+from ..files import formats, writing
 from ..files.layer import Layer
-from ..geometry.mappings import features_to_wkb, property_columns
+from ..geometry.mappings import property_columns
 from ..geometry.wkb import Wkb
-from ..web import zooms
 from ..web.documents import Document, naming, written
-from ..web.measures import Measures
-from ..web.projection import in_mercator
 from .simplifier import Simplifier, columns_of, same, titles_of
 
 
@@ -33,12 +30,12 @@ def _write_document(document: Document, crs: Any, columns: Any, hints: Hints, si
 
 
 def features_to_document(
-    layers: Mapping[str, Sequence[Any]], members: Mapping[str, Any], crs: Any, simplifier: Simplifier
+    layers: Mapping[str, Sequence[Any]], wkb: Wkb, members: Mapping[str, Any], crs: Any, simplifier: Simplifier
 ) -> list[Path]:
     """From GeoJSON or TopoJSON, whose ids, properties and foreign members stay as they are."""
     writing.check_layers(list(layers), simplifier.target)
     features = [feature for layer in layers.values() for feature in layer]
-    document = Document(simplifier.target.driver == formats.TOPOJSON, layers, features_to_wkb(features), members)
+    document = Document(simplifier.target.driver == formats.TOPOJSON, layers, wkb, members)
     return _write_document(document, crs, property_columns(features, simplifier.given), Hints(), simplifier)
 
 
@@ -54,6 +51,11 @@ def layers_to_document(layers: Sequence[Layer], hints: Hints | None, simplifier:
 
 
 def layers_to_tiles(layers: Sequence[Layer], simplifier: Simplifier) -> list[Path]:
+    from ..files import tiles
+    from ..web import zooms
+    from ..web.measures import Measures
+    from ..web.projection import in_mercator
+
     target, totals = simplifier.target, simplifier.totals
     layers = [layer for layer in layers if layer.wkb is not None]
     projected = [in_mercator(layer.wkb, layer.crs, layer.name) for layer in layers if layer.wkb is not None]

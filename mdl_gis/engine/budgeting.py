@@ -37,7 +37,7 @@ def within_budget(problem: Problem, options: Options, amount: float, workers: Wo
         keep, limit = spend(lines, problem.fixed, weight, budget, mend, workers)
         if limit == budget.target:
             break
-    keep = top_up(lines, keep, weight, limit, mender.settle, workers)
+    keep = top_up(mender.splitter, keep, weight, limit, mender.settle)
     restored, shaped = keep & mender.guard.restored, keep & mender.shaped
     count, warnings = int(weight[keep].sum()), []
     if count > budget.target and problem.budget is None:

@@ -10,7 +10,7 @@ import numpy as np
 from ..geometry.spans import spans_between
 from ..runtime.workers import Workers
 from ..search.fidelity import Fidelity
-from ..search.gains import best_splits
+from ..search.gains import Splitter, best_splits
 from ..topology.crossings import for_crossings
 from ..topology.facing import for_narrow_gaps
 from ..topology.guard import Bound, Guard
@@ -40,13 +40,14 @@ class Mender:
         if np.count_nonzero(problem.facing.apart):
             rules.append(partial(for_narrow_gaps, network.arcs, problem.facing, problem.units.ground))
         self.guard = Guard(network.arcs, network.tree, bound, rules, workers)
+        self.splitter = Splitter(problem.lines(), workers)
         self.fidelity: Fidelity | None = None
 
     def keep_shapes(self) -> None:
         problem = self._problem
         if np.count_nonzero(problem.network.arcs.border):
             self.fidelity = Fidelity(
-                problem.layer.paths, problem.network, problem.lines(), problem.counted, self._workers
+                problem.layer.paths, problem.network, self.splitter, problem.counted, self._workers
             )
 
     @property

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine.outcome import Outcome
-from ..geometry.arrays import owners
+from ..geometry.arrays import owners, owners_of
 from ..geometry.ground import scales
 from ..geometry.paths import HAS_Z, LINE, SHELL, flatten, values_at
 from ..geometry.sizes import area_signs, sizes
@@ -181,7 +181,7 @@ class Figures:
         # Each time that a ring sets out from a node. A sound one never does so twice from the same.
         leaves = (uses.step != 0) & arcs.at_nodes().take(uses.slot)
         vertex = leaves.nonzero()[0]
-        visits = np.sort(owners(offsets).take(vertex).astype(np.int64) << 32 | network.routes.place.take(vertex))
+        visits = np.sort(owners_of(offsets, vertex).astype(np.int64) << 32 | network.routes.place.take(vertex))
         bad = np.add.reduceat(uses.step != 0, offsets[:-1], dtype=np.int64) < 3 if len(uses.step) else np.zeros(0, bool)
         bad[visits[1:][visits[1:] == visits[:-1]] >> 32] = bad[crossing_routes(network, problem.crossings)] = True
         return (self._by_feature((bad & (paths.kind >= SHELL))[: problem.paths]) > 0) & ~problem.layer.curved[

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import shapely
 
 from ..errors import MdlError
@@ -57,6 +56,8 @@ def open_options(path: str, name: str, given: Sequence[str]) -> list[str]:
 
 def geometry_text(layer: Layer, name: str) -> str | None:
     """The field that the geometry was read from, unless it holds something else. GDAL skips what it cannot read."""
+    import pyarrow.compute as pc  # Slow to import, and seldom needed.
+
     known = {field.lower(): field for field in layer.fields.column_names}
     column = known.get(layer.geometry_name.removeprefix("geom_").lower()) or known.get(
         layer.geometry_name.lower(), known.get("wkt")

@@ -85,11 +85,11 @@ def from_arrow(column: pa.ChunkedArray) -> Wkb:
     """The buffers of a binary column, copied only to join its chunks."""
     chunks = []
     for chunk in column.chunks:
-        binary = getattr(chunk, "storage", chunk).cast(pa.large_binary())
-        if binary.null_count:
-            binary = binary.fill_null(b"")
-        _, offsets, data = binary.buffers()
-        whole = Wkb(np.frombuffer(data or b"", np.uint8), np.frombuffer(offsets, np.int64))
+        binary = getattr(chunk, "storage", chunk)
+        if binary.null_count or binary.type not in (pa.binary(), pa.large_binary()):
+            binary = binary.cast(pa.large_binary()).fill_null(b"")
+        (_, offsets, data), width = binary.buffers(), np.int32 if binary.type == pa.binary() else np.int64
+        whole = Wkb(np.frombuffer(data or b"", np.uint8), np.frombuffer(offsets, width).astype(np.int64))
         chunks.append(whole.rows(binary.offset, binary.offset + len(binary)))
     return Wkb.concat(chunks)
 
@@ -98,6 +98,20 @@ def to_arrow(wkb: Wkb) -> pa.Array:
     present = np.packbits(np.diff(wkb.offsets) > 0, bitorder="little")
     buffers = [pa.py_buffer(np.ascontiguousarray(part)) for part in (present, wkb.offsets, wkb.data)]
     return pa.Array.from_buffers(pa.large_binary(), len(wkb), buffers)
+
+
+def ids_from_arrow(column: pa.ChunkedArray) -> np.ndarray:
+    """By their buffers, here and in `ids_to_arrow`, as pyarrow's own conversions import pandas."""
+    return np.concatenate(
+        [
+            np.empty(0, np.int64),
+            *(np.frombuffer(ids.buffers()[1], np.int64, len(ids), 8 * ids.offset) for ids in column.chunks if len(ids)),
+        ]
+    )
+
+
+def ids_to_arrow(ids: np.ndarray) -> pa.Array:
+    return pa.Array.from_buffers(pa.int64(), len(ids), [None, pa.py_buffer(np.ascontiguousarray(ids, np.int64))])
 
 
 def has_z(codes: np.ndarray) -> bool:

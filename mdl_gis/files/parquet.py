@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyproj
 import shapely
 
@@ -98,6 +97,8 @@ def _bounds(wkb: Wkb) -> np.ndarray:
 
 def _boxes_among(fields: pa.Table, wkb: Wkb) -> tuple[str, ...]:
     """A box may also be of something else, such as an object in a picture, so its values must match."""
+    import pyarrow.compute as pc  # Slow to import, and seldom needed.
+
     structs = (field for field in fields.schema if pa.types.is_struct(field.type))
     names = [field.name for field in structs if sum(member.name in _BOUND_OF for member in field.type) == 4]
     bounds = _bounds(wkb.rows(0, min(len(wkb), 100))) if names else np.empty((0, 4))
@@ -137,6 +138,8 @@ def _covering(about: dict[str, Any]) -> list[str]:
 
 def _times(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """GDAL's times as timestamps. A column has one zone, so times in several stay text."""
+    import pyarrow.compute as pc  # Slow to import, and seldom needed.
+
     zones = pc.extract_regex(column, r"(?P<zone>Z|[-+]\d\d:\d\d|)$").flatten()[0].filter(column.is_valid()).unique()
     if len(zones) > 1:
         return column

@@ -212,7 +212,7 @@ def _read_topojson(path: Path, name: str, selection: Selection) -> Contents:
                 {"type": "FeatureCollection", **source.members, "name": layer},
                 Path(folder, "object.geojson"),
             )
-            file.write_text(collection_text(members, source.layers[layer], False), "utf-8", "backslashreplace")
+            file.write_text(collection_text(members, source.layers[layer]), "utf-8", "backslashreplace")
             layers += read_source(str(file), replace(selection, layers=())).layers
     if source.crs is None and not {"-a_srs", "-s_srs"} & set(selection.arguments):
         if "-t_srs" in selection.arguments:

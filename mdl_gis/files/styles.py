@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .gdal.dataset import Dataset
 from .gdal.layers import to_dataset
@@ -21,6 +20,8 @@ _LAYER = "f_table_name"
 
 def write_table(styles: Layer, names: Mapping[str, str], dataset: Dataset) -> None:
     """Copy the styles of the layers in `names`, under their new names. Other layers keep theirs."""
+    import pyarrow.compute as pc  # Slow to import, and seldom needed.
+
     position = pc.index_in(styles.fields[_LAYER], pa.array(list(names), pa.string()))
     wanted = position.is_valid().to_numpy()
     column = styles.fields.schema.get_field_index(_LAYER)

@@ -56,11 +56,9 @@ def json_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def collection_text(members: Mapping[str, Any], features: Sequence[Any], moved: bool) -> str:
+def collection_text(members: Mapping[str, Any], features: Sequence[Any]) -> str:
     """A FeatureCollection with one feature on each line."""
     members = {key: value for key, value in members.items() if key != "features"}
-    if members.get("bbox") and moved:
-        members["bbox"] = bounding_box((feature.get("geometry") for feature in features), members["bbox"])
     return json_text(members)[:-1] + ',"features":[\n' + ",\n".join(map(json_text, features)) + "\n]}\n"
 
 

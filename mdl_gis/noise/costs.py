@@ -50,12 +50,13 @@ def _price(
 
 
 def costs_of(lines: Lines, noises: Sequence[SourceNoise], spans: np.ndarray, workers: Workers) -> Costs:
-    edges, unclaimed = spans[:, 1] - spans[:, 0], np.ones(len(lines.xy), bool)
-    chosen, source = np.full(len(spans), len(noises) - 1), np.zeros(len(spans))
-    for number, noise in enumerate(noises):
-        own = unclaimed & noise.explains(np.arange(len(unclaimed)))
-        counts = np.diff(np.append(0, own.cumsum())[spans]).ravel()
-        chosen[counts == edges], source, unclaimed = number, source + counts * noise.vertex_bits(), unclaimed & ~own
+    edges, chosen, claimed = spans[:, 1] - spans[:, 0], np.full(len(spans), len(noises) - 1), np.False_
+    source = edges * noises[-1].vertex_bits()  # The last noise explains what the others leave.
+    for number, noise in enumerate(noises[:-1]):
+        own = ~claimed & noise.explains(np.arange(len(lines.xy)))
+        counts, claimed = np.diff(np.append(0, own.cumsum())[spans]).ravel(), claimed | own
+        chosen[counts == edges] = number
+        source += counts * (noise.vertex_bits() - noises[-1].vertex_bits())
     costs = Costs(chosen, source.copy(), np.zeros(len(spans)), source)
     for number, noise in enumerate(noises):
         rows = np.flatnonzero((chosen == number) & (edges > 1))

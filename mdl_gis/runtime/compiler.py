@@ -12,6 +12,7 @@ import inspect
 import logging
 import math
 import os
+import threading
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -39,6 +40,8 @@ AS_INDEX = 0x7FFFFFFF
 _SETTINGS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED: Any = {"forceinline": True, **_SETTINGS}
 _METHODS: set[str] = set()
+_DISPATCHERS: dict[Callable[..., Any], Any] = {}
+_MAKING = threading.Lock()
 
 
 @functools.cache
@@ -69,7 +72,19 @@ def kernel(function: Function) -> Function:
 
         return uncompiled  # type: ignore[return-value]
 
-    function.__qualname__ += f"_{_source_stamp()}"
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        if function not in _DISPATCHERS:
+            with _MAKING:
+                _DISPATCHERS[function] = _DISPATCHERS.get(function) or _dispatcher(function)
+        return _DISPATCHERS[function](*arguments)
+
+    return call  # type: ignore[return-value]
+
+
+def _dispatcher(function: Callable[..., Any]) -> Any:
+    """Made on the first call, as a run uses few of the kernels."""
+    function.__qualname__ = f"{function.__name__}_{_source_stamp()}"
     compiled: Any = numba.njit(nogil=True, **_SETTINGS)(function)
     with contextlib.suppress(RuntimeError, OSError):
         compiled._cache = _ForgivingCache(function)
@@ -118,7 +133,8 @@ if COMPILED:
 
         def load_overload(self, *arguments: Any) -> Any:
             try:
-                return super().load_overload(*arguments)
+                # Numba's own method first imports all that compiling needs, which takes longer than a small run.
+                return self._load_overload(*arguments)
             except Exception:  # Unpickling damaged bytes can raise anything.
                 with contextlib.suppress(OSError):
                     self.flush()

@@ -20,7 +20,7 @@ from ..geometry.ground import edge_lengths, scales
 from ..geometry.spans import Lines, cut_spans, spans_between
 from ..runtime.workers import Workers
 from .fewest import fewest
-from .gains import best_splits
+from .gains import Splitter, best_splits
 from .objectives import at_price
 from .shortest import search
 
@@ -148,14 +148,14 @@ def _price(trial: _Trial, share: float) -> float:
 
 
 def top_up(
-    lines: Lines, keep: np.ndarray, weight: np.ndarray, target: int, settle: Callable[..., None], workers: Workers
+    splitter: Splitter, keep: np.ndarray, weight: np.ndarray, target: int, settle: Callable[..., None]
 ) -> np.ndarray:
-    boldness, count = 1.0, weight[keep].sum()
+    lines, boldness, count = splitter.lines, 1.0, weight[keep].sum()
     for _ in range(40):
         room = target - count
         if room <= _SLACK * target or boldness < _LEAST_BOLDNESS:
             break
-        slot, gain, *_ = best_splits(lines, spans_between(keep.nonzero()[0]), workers)
+        slot, gain, *_ = splitter.of(keep)[1]
         affordable = np.flatnonzero(weight[slot] <= room * boldness)
         if not len(affordable):
             break

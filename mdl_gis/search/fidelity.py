@@ -7,19 +7,20 @@ import numpy as np
 from ..geometry.arrays import owners_of
 from ..geometry.paths import SHELL, Paths
 from ..geometry.sizes import area_signs, sizes
-from ..geometry.spans import Lines, spans_between
 from ..runtime.workers import Workers
 from ..topology.network import Network
 from ..topology.rings import AREA_SHARE, NEARLY_BEST
-from .gains import best_splits
+from .gains import Splitter, best_splits
 
 
 class Fidelity:
     """The area that a feature gains and the area that it loses add up to `AREA_SHARE` of its own at most."""
 
-    def __init__(self, paths: Paths, network: Network, lines: Lines, own: np.ndarray | None, workers: Workers) -> None:
+    def __init__(
+        self, paths: Paths, network: Network, splitter: Splitter, own: np.ndarray | None, workers: Workers
+    ) -> None:
         """With `own`, only those slots can be changed here, and they get their part of each feature's allowance."""
-        self._lines, self._workers, routes = lines, workers, network.routes
+        self._splitter, self._workers, lines, routes = splitter, workers, splitter.lines, network.routes
         self._arc, path = network.arc_uses()
         ring = paths.kind[path] >= SHELL
         self._arc, self._feature = self._arc[ring], paths.feature[path[ring]]
@@ -36,10 +37,8 @@ class Fidelity:
 
     def hold(self, keep: np.ndarray) -> bool:
         """Restore vertices in `keep` until that holds. Says whether any were needed."""
-        lines, arcs, before = self._lines, len(self._lines.offsets) - 1, keep.copy()
-        spans = spans_between(keep.nonzero()[0])
-        slot, _, _, swept = best_splits(lines, spans, self._workers)
-        arc = owners_of(lines.offsets, slot)
+        lines, before, (spans, (slot, _, _, swept)) = self._splitter.lines, keep.copy(), self._splitter.of(keep)
+        arcs, arc = len(lines.offsets) - 1, owners_of(lines.offsets, slot)
         while (over := self._total(np.bincount(arc, swept, arcs)) > self._allowed).any():
             worst, of_feature, enough = np.zeros(arcs), np.zeros(len(over)), np.full(arcs, np.inf)
             uses = over[self._feature]

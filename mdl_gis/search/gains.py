@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.ground import TIE
-from ..geometry.spans import Lines, over_spans
+from ..geometry.spans import Lines, over_spans, spans_between
 from ..noise.exact import Exact
 from ..noise.model import WEIGHT, X, Y, new_span, squared_error
 from ..runtime.compiler import inner, kernel
@@ -90,6 +90,27 @@ def best_splits(lines: Lines, spans: np.ndarray, workers: Workers) -> Splits:
     out = Splits(np.empty(count, np.int64), np.empty(count), np.empty(count, bool), np.empty(count))
     over_spans(_split, spans, scratch, workers, lines, Exact(lines.ground), spans, out)
     return out
+
+
+class Splitter:
+    """`best_splits` for all the shortcuts of one selection after another. Few of them change from each to the next."""
+
+    def __init__(self, lines: Lines, workers: Workers) -> None:
+        self.lines, self._workers, self._spans = lines, workers, np.empty((0, 2), np.int64)
+
+    def of(self, keep: np.ndarray) -> tuple[np.ndarray, Splits]:
+        spans = spans_between(keep.nonzero()[0])
+        if len(self._spans):
+            old = self._spans[:, 0].searchsorted(spans[:, 0]).clip(max=len(self._spans) - 1)
+            known = self._spans.take(old, axis=0)
+            new = np.flatnonzero((known[:, 0] != spans[:, 0]) | (known[:, 1] != spans[:, 1]))
+            self._splits: Splits = Splits(*(column.take(old) for column in self._splits))
+            for column, values in zip(self._splits, best_splits(self.lines, spans[new], self._workers)):
+                column[new] = values
+        else:
+            self._splits = best_splits(self.lines, spans, self._workers)
+        self._spans = spans
+        return spans, self._splits
 
 
 def within_room(owner: np.ndarray, gain: np.ndarray, room: np.ndarray) -> np.ndarray:

@@ -69,9 +69,12 @@ def _on_lines(paths: Paths, routes: Routes) -> np.ndarray:
 
 def _uses_of(network: Network, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The route vertices that set out along one of these edges, and which."""
-    chosen, (vertex, edge) = np.zeros(len(network.arcs.xy), bool), network.uses.edges()
-    chosen[edges] = True
-    return vertex[chosen[edge]], edge[chosen[edge]]
+    (chosen, ends), (slot, step) = np.zeros((2, len(network.arcs.xy)), bool), network.uses
+    chosen[edges] = ends[edges] = ends[edges + 1] = True
+    vertex = np.flatnonzero(ends.take(slot)) if len(edges) else np.empty(0, np.int64)
+    edge = slot[vertex] - (step[vertex] < 0)
+    wanted = chosen[edge] & (step[vertex] != 0)
+    return vertex[wanted], edge[wanted]
 
 
 def _with_junctions(

@@ -57,7 +57,7 @@ class Document(NamedTuple):
         else:
             present = np.diff(wkb.offsets) > 0
             shaped = with_geometries([{**each, "geometry": None} for each in features], wkb, present, measures=False)
-            text = collection_text({"type": "FeatureCollection", **self.members}, shaped, True)
+            text = collection_text({"type": "FeatureCollection", **self.members}, shaped)
         return text.encode(errors="backslashreplace")
 
     def topology(self, outcome: Outcome) -> dict[str, Any]:

@@ -31,13 +31,13 @@ def world(request):
 
 
 def test_topojson_client_decodes_the_same_coordinates(page):
-    counties = geopandas.read_file(SAMPLES / "counties.gpkg").set_crs(4326, allow_override=True)
+    counties = geopandas.read_file(SAMPLES / "counties.gpkg").set_crs(None, allow_override=True)
     options = {"keep": 0.5, "precision": 1e-4}
     page.goto((HERE / "d3.html").as_uri())
     decoded = geopandas.GeoDataFrame.from_features(page.evaluate("decode", mdl_gis.to_topojson(counties, **options)))
     expected = counties.mdl.simplify(**options)
     decoded.geometry = shapely.transform(decoded.geometry.values, lambda xy: xy.round(9))
-    assert decoded.normalize().geom_equals_exact(expected.normalize().set_crs(None, allow_override=True), 1e-12).all()
+    assert decoded.normalize().geom_equals_exact(expected.normalize(), 1e-12).all()
     assert decoded.drop(columns="geometry").to_dict() == counties.drop(columns="geometry").to_dict()
 
 

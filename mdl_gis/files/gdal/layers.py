@@ -15,7 +15,7 @@ import pyproj
 
 from ...errors import MdlError
 from ...geometry.wkb import type_codes
-from ..layer import OGC_WKB, Layer, from_arrow, is_geometry, to_arrow
+from ..layer import OGC_WKB, Layer, from_arrow, ids_from_arrow, ids_to_arrow, is_geometry, to_arrow
 from .dataset import Dataset
 from .library import api, checked, configured, strings, text
 
@@ -104,7 +104,7 @@ def read_layer(handle: int, template: Dataset, filled: bool, quiet: bool = False
         api.OGR_L_GetArrowStream(handle, stream, strings("DATETIME_AS_STRING=YES", "GEOMETRY_METADATA_ENCODING=OGC"))
         with pa.RecordBatchReader._import_from_c(ctypes.addressof(stream)) as reader:
             table = reader.read_all()
-    fids = table.column(0).to_numpy()
+    fids = ids_from_arrow(table.column(0))
     table = table.remove_column(0)
     for index, column in enumerate(table.schema):
         # GDAL presents a coded domain as a dictionary, whose indices are the field's values.
@@ -145,7 +145,7 @@ def _write_rows(layer: Layer, handle: int) -> None:
     columns, schema = list(layer.fields.columns), list(layer.fields.schema)
     fids = np.arange(len(layer)) if layer.fids is None else layer.fids
     fid_name = layer.unused_name("OGC_FID")
-    columns.append(pa.array(fids))
+    columns.append(ids_to_arrow(fids))
     schema.append(pa.field(fid_name, pa.int64()))
     if layer.wkb is not None:
         columns.append(to_arrow(layer.wkb))

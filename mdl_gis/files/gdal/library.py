@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import MdlError
+from ...runtime.imports import hidden
 
 _log = logging.getLogger("mdl_gis")
 
@@ -108,7 +109,8 @@ def candidates(module: Path, version: tuple[int, ...], platform: str) -> list[st
 @functools.cache
 def _library() -> ctypes.CDLL:
     try:
-        import pyogrio._ogr
+        with hidden("pandas", "geopandas", "shapely"):
+            import pyogrio._ogr
     except ImportError as error:
         raise MdlError(f"this format needs GDAL, and pyogrio cannot be loaded: {error}") from error
     if pyogrio.__gdal_version__ < (3, 11):
