@@ -3,6 +3,9 @@
 Leaves are sorted by group, then by size, then along a Hilbert curve, and a search can cover any stretch of them.
 A search for the leaves before one's own thus meets each pair once, from the larger piece, and long edges never blur
 the boxes of the dense ones.
+
+Where long edges lie close together, their boxes pile up. Each edge is then a leaf of its own, and each node also has a
+strip that holds its edges.
 """
 
 from __future__ import annotations
@@ -13,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.arrays import owners_of
-from ..runtime.compiler import AS_INDEX, inlined, kernel
+from ..runtime.compiler import AS_INDEX, inlined, inner, kernel
 from ..runtime.workers import Workers
 from .arcs import Arcs
 
@@ -26,8 +29,8 @@ FUZZ = 2.0**-45
 OBSTACLES, FREE_LINES, FIRST_GROUP = range(3)
 #: Up to this many leaves need no spatial order, and up to this many cannot pile up enough to matter.
 _UNSORTED, _SMALL_TREE = 64, 1024
-#: Boxes pile up if they cover the extent this many times. A box is then large at this many times the median area.
-_PILED_UP, _LARGE_BOX = 16, 64
+#: Boxes pile up if they cover the extent this many times. A node is a hub if this many arcs end there.
+_PILED_UP, _HUB = 16, 64
 
 
 class Tree(NamedTuple):
@@ -39,6 +42,10 @@ class Tree(NamedTuple):
     #: Each arc's group, and each group's first leaf.
     group: np.ndarray
     group_start: np.ndarray
+    #: Only where boxes pile up. For each node: a unit vector, and the least and greatest cross product with it.
+    strip: np.ndarray = np.empty((0, 4))
+    #: Also only then. For each leaf with an end at a hub: that slot, and the first leaf of that hub. Else -1.
+    hub: np.ndarray = np.empty((0, 2), np.int64)
 
 
 FIRST, LAST, ARC = range(3)
@@ -89,6 +96,24 @@ def new_stack() -> np.ndarray:
     return np.empty(16 * _FAMILY, np.int64)
 
 
+@inner
+def _meets_strip(p: Probe, strip: np.ndarray, node: int) -> bool:
+    """Seen across the node's strip, the probe is no wider than its box, nor than its own strip within that box."""
+    ux, uy, low, high = strip[node, 0], strip[node, 1], strip[node, 2], strip[node, 3]
+    if max(ux * p.y0, ux * p.y1) - min(uy * p.x0, uy * p.x1) < low:
+        return False
+    if min(ux * p.y0, ux * p.y1) - max(uy * p.x0, uy * p.x1) > high:
+        return False
+    squared = p.dx * p.dx + p.dy * p.dy
+    if squared == 0.0:
+        return True
+    a, b, c, d = p.dx * (p.x0 - p.ax), p.dx * (p.x1 - p.ax), p.dy * (p.y0 - p.ay), p.dy * (p.y1 - p.ay)
+    sine, cosine = (ux * p.dy - uy * p.dx) / squared, (ux * p.dx + uy * p.dy) / squared
+    a, b, c, d = sine * (min(a, b) + min(c, d)), sine * (max(a, b) + max(c, d)), cosine * p.low, cosine * p.high
+    start = ux * p.ay - uy * p.ax
+    return start + max(a, b) + max(c, d) >= low and start + min(a, b) + min(c, d) <= high
+
+
 @inlined
 def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top: int) -> tuple[int, int]:
     """The next leaf that the probe meets, among the obstacles and the group's leaves before `end`, or -1.
@@ -107,6 +132,8 @@ def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top
         c, d = p.dy * (box[node, 0] - p.ax), p.dy * (box[node, 2] - p.ax)
         wanted = (low < tree.group_start[1]) | ((high >= tree.group_start[group]) & (low < end))
         if wanted & (max(a, b) - min(c, d) >= p.low) & (min(a, b) - max(c, d) <= p.high):
+            if len(tree.strip) and not _meets_strip(p, tree.strip, node):
+                continue
             if leaf:
                 return node, top
             for k in range(_FAMILY):  # No branch here: which children are hit cannot be predicted.
@@ -229,27 +256,78 @@ def _nodes(leaves: int) -> int:
     return families * _FAMILY + (_nodes(families) if families > 1 else 1)
 
 
+@kernel
+def _fit_strips(xy: np.ndarray, moved: np.ndarray, pad: float, tree: Tree, start: int, stop: int) -> None:
+    """Each runs along the node's middle edge."""
+    link, box = tree.link, tree.box
+    for node in range(start, stop):
+        if box[node, 0] > box[node, 2]:  # Padding.
+            continue
+        first, last = (node, node) if node < tree.leaves else (int(link[node, FIRST]), int(link[node, LAST]))
+        a, b = link[(first + last) // 2, FIRST], link[(first + last) // 2, LAST]
+        length = max(math.hypot(xy[b, 0] - xy[a, 0], xy[b, 1] - xy[a, 1]), 1e-300)
+        ux, uy, low, high = (xy[b, 0] - xy[a, 0]) / length, (xy[b, 1] - xy[a, 1]) / length, math.inf, -math.inf
+        for leaf in range(first, last + 1):
+            for i in range(link[leaf, FIRST], link[leaf, LAST] + 1):
+                here, there = ux * xy[i, 1] - uy * xy[i, 0], ux * moved[i, 1] - uy * moved[i, 0]
+                low, high = min(low, min(here, there)), max(high, max(here, there))
+        size = box[node, 2] - box[node, 0] + box[node, 3] - box[node, 1]
+        by = 1.5 * (pad + _MARGIN * size) + FUZZ * (abs(box[node, 0]) + abs(box[node, 1]))
+        tree.strip[node, 0], tree.strip[node, 1], tree.strip[node, 2], tree.strip[node, 3] = ux, uy, low - by, high + by
+
+
+def _piles_up(tree: Tree) -> bool:
+    if tree.leaves < _SMALL_TREE:
+        return False
+    box, (x0, y0, x1, y1) = tree.box[: tree.leaves], tree.box[-1]
+    groups = len(tree.group_start) - 1 - FIRST_GROUP  # They may lie over one another.
+    return bool(np.dot(box[:, 2] - box[:, 0], box[:, 3] - box[:, 1]) > _PILED_UP * groups * (x1 - x0) * (y1 - y0))
+
+
+def _at_hubs(arcs: Arcs) -> np.ndarray:
+    """The slots at which very many arcs end."""
+    ends = arcs.at_nodes()
+    return ends & (np.bincount(arcs.place, ends) >= _HUB).take(arcs.place)
+
+
 def index(
     arcs: Arcs, group: np.ndarray | None, workers: Workers, moved: np.ndarray | None = None, pad: float = 0.0
 ) -> Tree:
     """Index the arcs. `group` is per path. The boxes also cover `moved`, and `pad` around it."""
-    pieces = np.empty((len(arcs.xy) // PIECE_EDGES + len(arcs.path), 3), np.int32)
+    pieces, to = (
+        np.empty((len(arcs.xy) // PIECE_EDGES + len(arcs.path), 3), np.int32),
+        arcs.xy if moved is None else moved,
+    )
     pieces, groups = pieces[: _cut_pieces(arcs, pieces)], None if group is None else group[arcs.path]
-    return _tree_of(pieces, arcs, groups, arcs.xy if moved is None else moved, pad, workers)
+    tree = _tree_of(pieces, arcs, groups, to, pad, workers)
+    if not _piles_up(tree):
+        return tree
+    pieces, at_hub = _points(arcs, np.flatnonzero(~arcs.last | np.roll(arcs.last, 1))), _at_hubs(arcs)
+    pieces[:, LAST] += ~arcs.last[pieces[:, FIRST]]
+
+    def hub_of(pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        slot = np.where(at_hub[pieces[:, FIRST]], pieces[:, FIRST], pieces[:, LAST])
+        return np.where(at_hub[slot], slot, -1), np.where(at_hub[slot], arcs.place[slot], arcs.place.max() + 1)
+
+    tree = _tree_of(pieces, arcs, groups, to, pad, workers, hub_of(pieces)[1])
+    slot, place = hub_of(tree.link[: tree.leaves])
+    first = np.maximum.accumulate(np.arange(tree.leaves) * (np.diff(place, prepend=-1) != 0))
+    tree = tree._replace(strip=np.empty((len(tree.box), 4)), hub=np.column_stack([slot, first]).astype(np.int64))
+    workers.run(_fit_strips, len(tree.box), arcs.xy, to, pad, tree)
+    return tree
 
 
-def without_long_edges(tree: Tree, arcs: Arcs, workers: Workers) -> Tree:
-    """A tree for finding vertices only. Long edges whose boxes pile up give way to their vertices, one in a leaf."""
-    if tree.leaves < _SMALL_TREE:
+def for_vertices(tree: Tree, arcs: Arcs, workers: Workers) -> Tree:
+    """A tree for finding vertices only. Where boxes pile up it has no edges, and few of the slots at each hub.
+
+    An arc between two hubs keeps both ends, so that any two arcs with the same ends still meet at one of them.
+    """
+    if not len(tree.strip):
         return tree
-    box, pieces = tree.box[: tree.leaves], tree.link[: tree.leaves]
-    area, (x0, y0, x1, y1) = (box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1]), tree.box[-1]
-    if area.sum() < _PILED_UP * (x1 - x0) * (y1 - y0):
-        return tree
-    long = area > _LARGE_BOX * np.median(area)
-    slots = pieces[long, FIRST, None] + np.arange(_SHARED_SLOTS + 1)
-    points = _points(arcs, slots[slots <= pieces[long, LAST, None]])
-    return _tree_of(np.concatenate([pieces[~long], points]), arcs, tree.group, arcs.xy, 0.0, workers)
+    spare, start, end = _at_hubs(arcs), arcs.offsets[:-1], arcs.offsets[1:] - 1
+    hubs, between = np.flatnonzero(spare), spare[start] & spare[end]
+    spare[start[between]] = spare[end[between]] = spare[hubs[np.unique(arcs.place[hubs], return_index=True)[1]]] = False
+    return of_slots(tree, arcs, np.flatnonzero(~spare), workers)
 
 
 def _points(arcs: Arcs, slots: np.ndarray) -> np.ndarray:
@@ -262,12 +340,21 @@ def of_slots(tree: Tree, arcs: Arcs, slots: np.ndarray, workers: Workers) -> Tre
 
 
 def _tree_of(
-    pieces: np.ndarray, arcs: Arcs, groups: np.ndarray | None, to: np.ndarray, pad: float, workers: Workers
+    pieces: np.ndarray,
+    arcs: Arcs,
+    groups: np.ndarray | None,
+    to: np.ndarray,
+    pad: float,
+    workers: Workers,
+    rank: np.ndarray | None = None,
 ) -> Tree:
+    """Within a group, pieces go by their `rank` first."""
     count, pieces = len(pieces), np.ascontiguousarray(pieces)
     boxes = np.empty((count, 4))
     extents = workers.run(_box_pieces, count, arcs.xy, to, pad, pieces, boxes, weight=4)
     order = np.arange(count) if count <= _UNSORTED else _spatial_order(boxes, extents, workers)
+    if rank is not None:
+        order = order[rank[order].argsort(kind="stable")]
     if groups is None:
         groups, group_start = np.full(len(arcs.path), FIRST_GROUP, np.int32), np.array([0, 0, 0, count])
     else:

@@ -142,9 +142,15 @@ def _search(arcs: Arcs, tree: Tree, s: _Search, start: int, stop: int) -> tuple[
         alone = _advances(arcs.xy, first, last, p)
         p = widened(p, 0.0)
         end = tree.group_start[group + 1] if s.everyone else leaf + 1
-        top, wasted = -1, 0
+        hub = tree.hub[leaf, 0] if len(tree.hub) and not s.everyone else -1
+        top, wasted, end = -1, 0, end if hub < 0 else tree.hub[leaf, 1]
         while True:
             other, top = next_leaf(tree, p, group, end, s.stack, top)
+            if other < 0 and hub >= 0:
+                # Two edges from one hub can meet only if one ends on the other.
+                tip = first + last - hub
+                p, end, top, hub = widened(probe_of(arcs.xy, tip, tip), 0.0), tree.group_start[group + 1], -1, -1
+                continue
             if other < 0:
                 break
             if s.settled[other] and last > first and _all_met(arcs, s.marks, first, last):

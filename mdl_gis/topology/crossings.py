@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import arc_of
+from ..geometry.arrays import arc_of, owners_of
 from ..geometry.ground import PLANE, Ground
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
@@ -21,6 +21,8 @@ from .predicates import crosses, lies_inside
 
 #: An edge with more crossings than this is fixed: its shortcuts would nearly all fail, and listing them is quadratic.
 _MOST_PARTNERS = 8
+#: An edge lies in a tangle if it crosses this many different arcs.
+_TANGLE = 3
 
 
 class Crossings(NamedTuple):
@@ -30,6 +32,8 @@ class Crossings(NamedTuple):
     fixed: np.ndarray
     #: Edges of borders that cross a border.
     defects: np.ndarray
+    #: Arcs that cross several others at many of their edges, as heaped buffers do.
+    tangled: np.ndarray
 
 
 class _Listing(NamedTuple):
@@ -69,6 +73,18 @@ def _list(arcs: Arcs, tree: Tree, out: _Listing, stack: np.ndarray, start: int, 
                     out.fixed[row] |= lies_inside(xy, a, c, d) or lies_inside(xy, b, c, d)
 
 
+def _tangled(arcs: Arcs, edges: np.ndarray, partners: np.ndarray) -> np.ndarray:
+    """An untidy copy of a border crosses it often too, but is one arc and not many."""
+    rows = np.flatnonzero(partners[:, _TANGLE - 1] >= 0)
+    if not len(rows):
+        return rows
+    others = np.sort(owners_of(arcs.offsets, partners[rows]), axis=1)
+    arc, others = owners_of(arcs.offsets, edges[rows]), (np.diff(others, prepend=-1) > 0).sum(axis=1)
+    sizes = np.diff(arcs.offsets)
+    crowded, full = (np.bincount(arc, others >= least, len(sizes)) for least in (_TANGLE, _MOST_PARTNERS))
+    return np.flatnonzero(((crowded >= _MOST_PARTNERS) | (full >= _TANGLE)) & (4 * crowded >= sizes))
+
+
 def list_crossings(arcs: Arcs, tree: Tree, suspects: np.ndarray, workers: Workers) -> Crossings:
     """Look at each edge between two places that are `suspects`."""
     suspect = suspects.take(arcs.place)
@@ -77,7 +93,8 @@ def list_crossings(arcs: Arcs, tree: Tree, suspects: np.ndarray, workers: Worker
     if len(edges):
         workers.run(_list, len(edges), arcs, tree, out, scratch=new_stack, weight=16)
     row, column = ((out.partners >= 0) & ~out.fixed[:, None]).nonzero()
-    return Crossings(np.column_stack([edges[row], out.partners[row, column]]), edges[out.fixed], edges[out.defect])
+    pairs = np.column_stack([edges[row], out.partners[row, column]])
+    return Crossings(pairs, edges[out.fixed], edges[out.defect], _tangled(arcs, edges, out.partners))
 
 
 @kernel

@@ -17,7 +17,8 @@ from ..geometry.paths import SHELL, Paths
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
 from .arcs import Arcs, edge_after
-from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, box_probe, leaves_with, new_stack, next_leaf
+from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, box_probe, leaves_with, new_stack, next_leaf, probe_of
+from .crossings import Crossings
 from .network import Network
 from .predicates import precedes
 from .rings import one_sided
@@ -149,6 +150,8 @@ class _Search(NamedTuple):
     squared: np.ndarray
     #: The leaves that were near one that was searched.
     seen: np.ndarray
+    #: How much of the way to look this time.
+    share: float = 1.0
 
 
 @inlined
@@ -195,9 +198,10 @@ def _search(network: Network, visits: _Visits, s: _Search, stack: np.ndarray, st
     for rank in range(start, stop):
         leaf = s.leaves[rank]
         first, last, first_arc = tree.link[leaf, FIRST], tree.link[leaf, LAST], tree.link[leaf, ARC]
+        last -= not arcs.last[last]  # The next leaf has that one.
         kx, ky = scale_at(s.ground, max(abs(box[leaf, 1]), abs(box[leaf, 3])))
-        wide, high, group, top = s.leaf_narrow[leaf] / kx, s.leaf_narrow[leaf] / ky, tree.group[first_arc], -1
-        p = box_probe(box[leaf, 0] - wide, box[leaf, 1] - high, box[leaf, 2] + wide, box[leaf, 3] + high)
+        reach, group, top, p = s.share * s.leaf_narrow[leaf], tree.group[first_arc], -1, probe_of(xy, first, last)
+        p = box_probe(p.x0 - reach / kx, p.y0 - reach / ky, p.x1 + reach / kx, p.y1 + reach / ky)
         while True:
             other, top = next_leaf(tree, p, group, tree.group_start[group + 1], stack, top)
             if other < 0:
@@ -205,12 +209,12 @@ def _search(network: Network, visits: _Visits, s: _Search, stack: np.ndarray, st
             if s.leaf_narrow[other] <= 0.0 or s.feature[tree.link[other, ARC]] == s.feature[first_arc]:
                 continue
             s.seen[other] = True
-            narrow, arc = min(s.leaf_narrow[leaf], s.leaf_narrow[other]), first_arc
+            narrow, arc = min(reach, s.leaf_narrow[other]), first_arc
             x0, x1 = box[other, 0] - narrow / kx, box[other, 2] + narrow / kx
             y0, y1 = box[other, 1] - narrow / ky, box[other, 3] + narrow / ky
-            for slot in range(first, last + 1 if arcs.last[last] else last):  # The next leaf has the last one.
+            for slot in range(first, last + 1):
                 if (xy[slot, 0] >= x0) & (xy[slot, 0] <= x1) & (xy[slot, 1] >= y0) & (xy[slot, 1] <= y1):
-                    _offer(network, visits, s, slot, s.narrow[arc], other)
+                    _offer(network, visits, s, slot, s.share * s.narrow[arc], other)
                 arc += arcs.last[slot]
 
 
@@ -232,17 +236,19 @@ def nothing_facing() -> Facing:
 def find_facing(
     paths: Paths,
     network: Network,
-    crossed: np.ndarray,
+    crossings: Crossings,
     ground: Ground,
     snap: float | None,
     workers: Workers,
     since: Since | None = None,
 ) -> Facing:
-    """Look beside the borders that have polygons on one side only, or that have a `crossed` edge."""
+    """Look beside the borders that have polygons on one side only, or that cross one."""
     arcs, tree, routes = network.arcs, network.tree, network.routes
     feature = paths.feature[arcs.path]
     loose = one_sided(paths, network, workers)[arcs.offsets[:-1]] != 0
-    loose[owners_of(arcs.offsets, crossed)] = True
+    loose[owners_of(arcs.offsets, crossings.defects)] = True
+    if snap is None:  # In a tangle, borders come close by chance.
+        loose[crossings.tangled] = False
     loose &= tree.group != OBSTACLES
     if not np.count_nonzero(loose) or np.ptp(feature[loose]) == 0:
         return nothing_facing()
@@ -261,10 +267,16 @@ def find_facing(
     s = _Search(ground, reach.narrow, feature, leaf_narrow, leaves, np.full(count, -1, np.int32), np.empty(count), seen)
 
     def look(leaves: np.ndarray) -> None:
-        search = s._replace(leaves=leaves[leaf_narrow[leaves] > 0])
-        workers.run(_search, len(search.leaves), network, visits, search, scratch=new_stack, weight=PIECE_EDGES)
+        leaves = leaves[leaf_narrow[leaves] > 0]
+        # Where very many borders are within reach, the nearest is found without meeting them all.
+        for share in (1 / 256, 1 / 16, 1.0) if len(tree.strip) else (1.0,):
+            search = s._replace(leaves=leaves, share=share)
+            workers.run(_search, len(leaves), network, visits, search, scratch=new_stack, weight=PIECE_EDGES)
+            if share < 1:
+                first, last = link[leaves, FIRST], link[leaves, LAST]
+                leaves = leaves[(s.edge[first] < 0) | ((s.edge[last] < 0) & arcs.last[last])]
 
-    if since is not None:
+    if since is not None and not len(tree.strip):
         look(changed := leaves_with(tree, since.changed.take(arcs.place)))
         seen[leaves_with(tree, since.faced.take(arcs.place))] = True
         seen[changed] = False

@@ -25,12 +25,12 @@ from .boxtree import (
     LAST,
     Probe,
     Tree,
+    for_vertices,
     new_stack,
     next_leaf,
     of_slots,
     probe_of,
     widened,
-    without_long_edges,
 )
 from .predicates import precedes, side
 
@@ -206,7 +206,7 @@ class Guard:
         self._rules = rules
         self._arcs, self._tree, self._bound, self._workers = (
             arcs,
-            without_long_edges(tree, arcs, workers),
+            for_vertices(tree, arcs, workers),
             bound,
             workers,
         )

@@ -138,7 +138,7 @@ def survey(
         return crossings, nothing_facing()
     if len(crossings.defects):
         crossings = _with_knots_fixed(paths, network, crossings)
-    return crossings, find_facing(paths, network, crossings.defects, ground, snap, workers, since)
+    return crossings, find_facing(paths, network, crossings, ground, snap, workers, since)
 
 
 def _since(network: Network, facing: Facing, done: Round) -> Since:
