@@ -15,6 +15,7 @@ from shapely import LineString
 import mdl_gis
 from mdl_gis import Cancelled, GeometryError, OptionError, simplify, simplify_layers
 from mdl_gis.engine.pipeline import simplify_wkb
+from mdl_gis.geometry.shapes import to_wkb
 from mdl_gis.geometry.wkb import Wkb
 from mdl_gis.options import Options
 
@@ -160,3 +161,13 @@ def test_collections_nest_up_to_a_stated_limit():
     assert shapely.get_num_coordinates(simplify(nested.geoms[1])) == 31 + shapely.get_num_coordinates(SIMPLE)
     with pytest.raises(mdl_gis.GeometryError, match="limit of 32 levels"):
         simplify(nested)
+
+
+def test_our_own_wkb_is_that_of_geos():
+    ring, hole = "(0 0, 9 0, 0 9, 0 0)", "(1 1, 2 1, 1 2, 1 1)"
+    texts = [f"{kind} {ring}" for kind in ("LINESTRING", "MULTIPOINT")] + ["LINESTRING M (0 0 1, 2 2 3)", "POINT (1 2)"]
+    texts += [f"{kind} ({rings})" for kind in ("POLYGON", "MULTILINESTRING") for rings in (ring, f"{ring}, {hole}")]
+    texts += [f"MULTIPOLYGON ({parts})" for parts in (f"({ring})", f"({ring}, {hole})", f"({ring}), EMPTY", "EMPTY")]
+    layer = shapely.from_wkt([*texts, "LINESTRING Z (0 0 1, 2 2 3)", "LINESTRING EMPTY", "POLYGON EMPTY", None])
+    for each in layer, np.append(shapely.force_3d(np.tile(layer[:-4], 2), 7), layer):
+        assert to_wkb(each).to_list() == shapely.to_wkb(each, flavor="iso", byte_order=1).tolist()

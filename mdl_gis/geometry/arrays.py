@@ -25,8 +25,10 @@ def owners(offsets: np.ndarray) -> np.ndarray:
 
 
 def owners_of(offsets: np.ndarray, items: np.ndarray) -> np.ndarray:
-    """`owners` for a few items."""
-    return offsets.searchsorted(items, "right") - 1
+    """`owners` for some items. Before the first run it is -1."""
+    if 8 * np.size(items) < offsets[-1] or offsets[0]:
+        return offsets.searchsorted(items, "right") - 1
+    return np.append(owners(offsets), np.array([len(offsets) - 1, -1], np.int32)).take(items).astype(np.intp)
 
 
 def gathered(offsets: np.ndarray, runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,6 +116,12 @@ def refuse_absurd_degrees(options: Options, units: Units, xy: np.ndarray) -> Non
             if value > _ABSURD_SHARE * extent > 0:
                 cause = f"{name} {value:g} is in degrees here, and the whole layer spans {extent:.3g}"
                 raise OptionError(f'{cause}: for metres, give "{value:g}m"')
+
+
+def in_pixels(pixel: Sequence[float], steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of steps on the map, along a pixel's two sides. A matrix product would set BLAS's threads spinning."""
+    (ux, uy, vx, vy), (x, y) = pixel, steps.T
+    return (x * vy - y * vx) / (ux * vy - uy * vx), (y * ux - x * uy) / (ux * vy - uy * vx)
 
 
 def scales(ground: Ground, y: np.ndarray) -> np.ndarray:

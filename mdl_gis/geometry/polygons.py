@@ -30,16 +30,16 @@ class Nesting(NamedTuple):
 
 
 @inlined
-def _put(data: np.ndarray, at: int, number: int) -> int:
+def put_integer(data: np.ndarray, at: int, number: int) -> int:
     for byte in range(4):
         data[at + byte] = number >> 8 * byte & 255
     return at + 4
 
 
 @inlined
-def _header(data: np.ndarray, at: int, code: int, count: int) -> int:
+def header(data: np.ndarray, at: int, code: int, count: int) -> int:
     data[at] = 1
-    return _put(data, _put(data, at + 1, code), count)
+    return put_integer(data, put_integer(data, at + 1, code), count)
 
 
 @kernel
@@ -50,12 +50,12 @@ def _write(
     for feature in range(len(codes)):
         dimensions, first, last = codes[feature] // 1000, n.features[feature], n.features[feature + 1]
         if last - first > 1 or (last > first and codes[feature] % 1000 == MULTIPOLYGON_CODE):
-            at = _header(data, at, 1000 * dimensions + MULTIPOLYGON_CODE, last - first)
+            at = header(data, at, 1000 * dimensions + MULTIPOLYGON_CODE, last - first)
         for polygon in range(first, last):
-            at = _header(data, at, 1000 * dimensions + POLYGON_CODE, n.polygons[polygon + 1] - n.polygons[polygon])
+            at = header(data, at, 1000 * dimensions + POLYGON_CODE, n.polygons[polygon + 1] - n.polygons[polygon])
             for ring in range(n.polygons[polygon], n.polygons[polygon + 1]):
                 begin, size = n.rings[ring], n.rings[ring + 1] - n.rings[ring]
-                at = _put(data, at, size + 1)
+                at = put_integer(data, at, size + 1)
                 for k in range(size + 1):
                     for column in range(4):
                         if column < 2 or dimensions & (HAS_Z if column == 2 else HAS_M):

@@ -8,9 +8,13 @@ import numpy as np
 import shapely
 
 from ..errors import GeometryError
+from ..runtime.compiler import COMPILED
+from .single import single_codes, with_singles
 from .wkb import Wkb
 
 _RING, _COLLECTION = 2, 7
+#: For no more geometries than this, sorting out the single ones takes longer than it saves.
+_FEW = 4
 #: As some builds of QGIS have it.
 OLD_SHAPELY = shapely.__version__.startswith("2.0.")
 
@@ -30,11 +34,14 @@ def as_array(geometry: Any) -> np.ndarray:
 
 def to_wkb(geometries: np.ndarray) -> Wkb:
     """WKB has no LinearRing, so one travels as a polygon's shell."""
-    rings = shapely.get_type_id(geometries) == _RING
-    if np.count_nonzero(rings):
+    types = shapely.get_type_id(geometries)
+    if np.count_nonzero(rings := types == _RING):
         geometries = geometries.copy()
         geometries[rings] = shapely.polygons(geometries[rings])
-    return Wkb.from_list(shapely.to_wkb(geometries, flavor="iso", byte_order=1).tolist())
+    is_worthwhile = COMPILED and not OLD_SHAPELY and len(geometries) > _FEW
+    codes, width = single_codes(geometries, types) if is_worthwhile else (np.zeros(len(types), int), 2)
+    others = Wkb.from_list(shapely.to_wkb(geometries[codes == 0], flavor="iso", byte_order=1).tolist())
+    return others if len(others) == len(codes) else with_singles(geometries, codes, width, others)
 
 
 def from_wkb(wkb: Wkb, rows: Any = slice(None), on_invalid: str = "raise") -> np.ndarray:

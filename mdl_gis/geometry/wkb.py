@@ -63,9 +63,8 @@ class Wkb:
         return Wkb(data, np.append(0, sizes.cumsum()))
 
     def to_list(self, rows: Any = slice(None)) -> list[bytes | None]:
-        data = self.data.tobytes()
-        spans = zip(self.offsets[:-1][rows].tolist(), self.offsets[1:][rows].tolist())
-        return [data[start:stop] or None for start, stop in spans]
+        data, spans = self.data.data, zip(self.offsets[:-1][rows].tolist(), self.offsets[1:][rows].tolist())
+        return [data[start:stop].tobytes() or None for start, stop in spans]
 
 
 def type_codes(wkb: Wkb) -> np.ndarray:

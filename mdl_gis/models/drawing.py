@@ -107,7 +107,8 @@ def draw(name: str, e: Evidence, workers: Workers) -> Drawing:
     s = sample(
         Given(e.lines, e.pixels, kept, held, 0.0 if e.amount is None else 1 / _SAMPLES_PER_CHORD), links, workers
     )
-    arc, vertices = owners_of(arcs.offsets, links.spans[:, 0]), chords.slot.searchsorted(np.sort(links.spans, axis=1))
+    vertex_of, (one, other) = kept.cumsum() - 1, links.spans.T
+    arc, vertices = owners_of(arcs.offsets, one), vertex_of[np.c_[np.minimum(one, other), np.maximum(one, other)]]
 
     def least(of_arcs: np.ndarray) -> np.ndarray:
         return np.minimum.reduceat(of_arcs[arc], links.offsets[:-1])
@@ -118,10 +119,10 @@ def draw(name: str, e: Evidence, workers: Workers) -> Drawing:
     noise = estimate(s, users.group, bound, None if e.amount is None else least(e.amount), workers)
     winners = contest(name, s, noise, users, room, workers)
 
-    xy, ends, model = chords.xy.copy(), chords.slot.searchsorted(s.ends), winners.model
+    xy, ends, model = chords.xy.copy(), vertex_of[s.ends], winners.model
     loose, judged = ~held[s.ends] & ~(s.closed & (model != CHORDS))[:, None], np.zeros((len(room), 2, SURE + 1))
     for number, each in enumerate(winners.models):
-        each.judge_ends(np.flatnonzero((model == number) & loose.any(axis=1)), judged)
+        each.judge_ends(np.flatnonzero((model == number) & (loose[:, 0] | loose[:, 1])), judged)
     xy[ends[loose]] += junction_moves(s, noise, arcs.place[s.ends], loose, judged)
 
     canvas = Canvas.blank(s, xy[ends], room)

@@ -77,7 +77,7 @@ def link(arcs: Arcs, lines: Lines, fixed: np.ndarray, held: np.ndarray, gains: n
     partner[pairs] = pairs[:, ::-1]
 
     # A chain sets out from a free end if it has one. Coordinates decide the rest, and not the order of the features.
-    chained = (partner.reshape(-1, 2) >= 0).any(axis=1).repeat(2)
+    chained = ((partner[::2] >= 0) | (partner[1::2] >= 0)).repeat(2)
     first = np.flatnonzero(chained)
     second = ends[first] + 1 - 2 * (first & 1)
     first = first[np.lexsort((*arcs.xy[second].T, *arcs.xy[ends[first]].T, partner[first] >= 0))]

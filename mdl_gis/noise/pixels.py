@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.ground import TIE, Ground, scale_at
+from ..geometry.ground import TIE, Ground, in_pixels, scale_at
 from ..geometry.paths import Paths
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
@@ -349,8 +349,8 @@ def _commonest(found: np.ndarray, groups: np.ndarray, count: int) -> tuple[np.nd
 
 def on_known_lattice(network: Network, lattice: Lattice) -> np.ndarray:
     """Each edge's length in the pixels that it was traced from, to the half that a strip's seam leaves, or else 0."""
-    arcs, (ux, uy, vx, vy) = network.arcs, lattice
-    a, b = abs(np.linalg.inv([[ux, vx], [uy, vy]]) @ np.diff(arcs.xy, axis=0, append=arcs.xy[-1:]).T)
+    arcs = network.arcs
+    a, b = map(abs, in_pixels(lattice, np.diff(arcs.xy, axis=0, append=arcs.xy[-1:])))
     along_axis = (np.minimum(a, b) < _ON_AXIS) & (network.tree.group != OBSTACLES).repeat(np.diff(arcs.offsets))
     return (np.rint(2 * (a + b)) / 2 * (along_axis & ~arcs.last)).astype(np.float32)
 

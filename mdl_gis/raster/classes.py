@@ -91,7 +91,10 @@ def refuse_oversized(width: int, height: int) -> None:
 
 def count_classes(band: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The values where `valid` is true, and the pixels of each. A continuous raster is refused."""
-    values, counts = np.unique(band[valid], return_counts=True)
+    ordered = band[valid]
+    ordered.sort(kind="stable" if band.itemsize <= 2 else None)  # For small types that is a radix sort.
+    starts = np.flatnonzero(np.append(len(ordered) > 0, ordered[1:] != ordered[:-1]))
+    values, counts = ordered[starts], np.diff(starts, append=len(ordered))
     if len(values) > FEW_CLASSES:
         # Thousands of labels can be classes too; what marks a surface is that neighbours seldom agree.
         # The commonest value is left out because a sea at height 0 would outvote the land.

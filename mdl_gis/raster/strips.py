@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.arrays import components, gathered, owners
+from ..geometry.ground import in_pixels
 from ..geometry.paths import SHELL, flatten
 from ..geometry.polygons import MULTIPOLYGON_CODE, Nesting, written
 from ..geometry.wkb import POLYGON_CODE, Wkb
@@ -69,7 +70,7 @@ class Sewing:
     def whole_ones(self, wkb: Wkb, rank: np.ndarray, seams: list[float]) -> tuple[Wkb, np.ndarray]:
         """The features that touch none of the `seams`, and their ranks."""
         paths, (ux, vx, x, uy, vy, y) = flatten(wkb, len(wkb), self._workers).paths, self.ranks.transform
-        column, row = np.linalg.inv([[ux, vx], [uy, vy]]) @ (paths.xy - (x, y)).T
+        column, row = in_pixels((ux, uy, vx, vy), paths.xy - (x, y))
         on_seam, path = np.logical_or.reduce([abs(row - seam) < _ON_SEAM for seam in seams]), owners(paths.offsets)
         edge = np.flatnonzero(on_seam[:-1] & on_seam[1:] & (abs(np.diff(row)) < 0.5) & (np.diff(path) == 0))
         pixel = row[edge].astype(np.int64) << 32 | np.minimum(column[edge], column[edge + 1]).round().astype(np.int64)

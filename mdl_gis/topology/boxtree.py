@@ -50,6 +50,7 @@ class Tree(NamedTuple):
 
 FIRST, LAST, ARC = range(3)
 _CHILD, _FAMILY = 2, 8
+_DEEPEST, _MOST_GATHERED = 128, 96
 
 
 class Probe(NamedTuple):
@@ -92,8 +93,8 @@ def box_probe(x0: float, y0: float, x1: float, y1: float) -> Probe:
 
 
 def new_stack() -> np.ndarray:
-    """Room for one search at a time, in a tree of any size."""
-    return np.empty(16 * _FAMILY, np.int64)
+    """Room for one search at a time, in a tree of any size, and after that for the leaves that `gather` finds."""
+    return np.empty(_DEEPEST + _MOST_GATHERED, np.int64)
 
 
 @inner
@@ -138,7 +139,7 @@ def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top
                 return node, top
             for k in range(_FAMILY):  # No branch here: which children are hit cannot be predicted.
                 child = (link[node, _CHILD] & AS_INDEX) + k
-                stack[top & 127] = child
+                stack[top & _DEEPEST - 1] = child
                 top += (
                     (box[child, 0] <= p.x1)
                     & (box[child, 2] >= p.x0)
@@ -146,6 +147,48 @@ def next_leaf(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray, top
                     & (box[child, 3] >= p.y0)
                 )
     return -1, 0
+
+
+@inner
+def gather(tree: Tree, p: Probe, group: int, end: int, stack: np.ndarray) -> int:
+    """Find the leaves in a box once, for several searches within it. Returns how many, or -1 if they are too many."""
+    top = -1
+    for count in range(_MOST_GATHERED):
+        stack[_DEEPEST + count], top = next_leaf(tree, p, group, end, stack, top)
+        if stack[_DEEPEST + count] < 0:
+            return count
+    return -1
+
+
+@inlined
+def parent_of(tree: Tree, leaf: int) -> int:
+    return (tree.leaves + _FAMILY - 1) // _FAMILY * _FAMILY + leaf // _FAMILY
+
+
+@inner
+def gather_for(tree: Tree, parent: int, wide: float, high: float, end: int, stack: np.ndarray) -> int:
+    """`gather` around all the leaves of one parent, unless they are in several groups."""
+    box, link = tree.box, tree.link
+    group = tree.group[link[link[parent, FIRST], ARC]]
+    if group != tree.group[link[link[parent, LAST], ARC]]:
+        return -1
+    p = box_probe(box[parent, 0] - wide, box[parent, 1] - high, box[parent, 2] + wide, box[parent, 3] + high)
+    return gather(tree, p, group, end, stack)
+
+
+@inlined
+def begin(tree: Tree, p: Probe, gathered: int, stack: np.ndarray) -> int:
+    """The `top` with which a search begins among the leaves that were gathered."""
+    top, box = min(gathered, 0), tree.box
+    for k in range(gathered):
+        leaf = stack[top & _DEEPEST - 1] = stack[_DEEPEST + k] & AS_INDEX
+        top += (box[leaf, 0] <= p.x1) & (box[leaf, 2] >= p.x0) & (box[leaf, 1] <= p.y1) & (box[leaf, 3] >= p.y0)
+    return top
+
+
+@inlined
+def holds(outer: Probe, p: Probe) -> bool:
+    return (p.x0 >= outer.x0) & (p.y0 >= outer.y0) & (p.x1 <= outer.x1) & (p.y1 <= outer.y1)
 
 
 @kernel
@@ -281,7 +324,7 @@ def _piles_up(tree: Tree) -> bool:
         return False
     box, (x0, y0, x1, y1) = tree.box[: tree.leaves], tree.box[-1]
     groups = len(tree.group_start) - 1 - FIRST_GROUP  # They may lie over one another.
-    return bool(np.dot(box[:, 2] - box[:, 0], box[:, 3] - box[:, 1]) > _PILED_UP * groups * (x1 - x0) * (y1 - y0))
+    return bool(((box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1])).sum() > _PILED_UP * groups * (x1 - x0) * (y1 - y0))
 
 
 def _at_hubs(arcs: Arcs) -> np.ndarray:

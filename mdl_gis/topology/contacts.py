@@ -17,9 +17,12 @@ from .boxtree import (
     PIECE_EDGES,
     Probe,
     Tree,
+    begin,
+    gather_for,
     leaves_with,
     new_stack,
     next_leaf,
+    parent_of,
     probe_of,
     widened,
 )
@@ -104,7 +107,7 @@ def _part(arcs: Arcs, a: int, b: int, c: int, d: int) -> bool:
 def _compare(arcs: Arcs, tree: Tree, leaf: int, other: int, s: _Search, found: int) -> int:
     """Meet the edges of two leaves. A point counts as an edge from itself to itself."""
     xy, box, link = arcs.xy, tree.box, tree.link
-    first, last, begin, end = link[leaf, FIRST], link[leaf, LAST], link[other, FIRST], link[other, LAST]
+    first, last, start, end = link[leaf, FIRST], link[leaf, LAST], link[other, FIRST], link[other, LAST]
     borders = arcs.border[link[leaf, ARC]] and arcs.border[link[other, ARC]]
     obstacle = tree.group[link[other, ARC]] == OBSTACLES
     for a in range(first, max(last, first + 1)):
@@ -114,7 +117,7 @@ def _compare(arcs: Arcs, tree: Tree, leaf: int, other: int, s: _Search, found: i
         gap = arcs.last[a] & (a < b)  # Between two arcs of one leaf.
         if gap | (x0 > box[other, 2]) | (x1 < box[other, 0]) | (y0 > box[other, 3]) | (y1 < box[other, 1]):
             continue
-        for c in range(a + 1 if other == leaf else begin, max(end, begin + 1)):
+        for c in range(a + 1 if other == leaf else start, max(end, start + 1)):
             d = min(c + 1, end)
             near = ((not arcs.last[c]) | (c == d)) & (min(xy[c, 0], xy[d, 0]) <= x1) & (max(xy[c, 0], xy[d, 0]) >= x0)
             if near & (min(xy[c, 1], xy[d, 1]) <= y1) & (max(xy[c, 1], xy[d, 1]) >= y0) and not _part(arcs, a, b, c, d):
@@ -132,7 +135,7 @@ def _all_met(arcs: Arcs, marks: np.ndarray, first: int, last: int) -> bool:
 @kernel
 def _search(arcs: Arcs, tree: Tree, s: _Search, start: int, stop: int) -> tuple[int, bool]:
     """Returns the number of junctions, and whether any piece gave up."""
-    found, gave_up = 0, False
+    found, gave_up, parent, gathered = 0, False, -1, -1
     for rank in range(start, stop):
         leaf = s.leaves[rank]
         first, last, group = tree.link[leaf, FIRST], tree.link[leaf, LAST], tree.group[tree.link[leaf, ARC]]
@@ -143,7 +146,10 @@ def _search(arcs: Arcs, tree: Tree, s: _Search, start: int, stop: int) -> tuple[
         p = widened(p, 0.0)
         end = tree.group_start[group + 1] if s.everyone else leaf + 1
         hub = tree.hub[leaf, 0] if len(tree.hub) and not s.everyone else -1
-        top, wasted, end = -1, 0, end if hub < 0 else tree.hub[leaf, 1]
+        if parent_of(tree, leaf) != parent and not (s.everyone or len(tree.strip)):
+            parent = parent_of(tree, leaf)
+            gathered = gather_for(tree, parent, 0.0, 0.0, tree.link[parent, LAST] + 1, s.stack)
+        top, wasted, end = begin(tree, p, gathered, s.stack), 0, end if hub < 0 else tree.hub[leaf, 1]
         while True:
             other, top = next_leaf(tree, p, group, end, s.stack, top)
             if other < 0 and hub >= 0:

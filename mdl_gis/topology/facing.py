@@ -17,7 +17,21 @@ from ..geometry.paths import SHELL, Paths
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
 from .arcs import Arcs, edge_after
-from .boxtree import ARC, FIRST, LAST, OBSTACLES, PIECE_EDGES, box_probe, leaves_with, new_stack, next_leaf, probe_of
+from .boxtree import (
+    ARC,
+    FIRST,
+    LAST,
+    OBSTACLES,
+    PIECE_EDGES,
+    begin,
+    box_probe,
+    gather_for,
+    leaves_with,
+    new_stack,
+    next_leaf,
+    parent_of,
+    probe_of,
+)
 from .crossings import Crossings
 from .network import Network
 from .predicates import precedes
@@ -31,6 +45,8 @@ _SLIVER = 0.0497, 0.0993
 _SNAP_THICKNESS = 0.497
 #: The other side may draw back from a kept vertex to this many times the gap.
 _WIDENING = 1.37
+#: Covers the change in a degree of latitude from the equator to a pole.
+_ROOMY = 1.02
 
 
 class Facing(NamedTuple):
@@ -88,7 +104,7 @@ class _Reach(NamedTuple):
 @kernel
 def _limit(paths: Paths, network: Network, ground: Ground, snap: float, reach: _Reach, start: int, stop: int) -> None:
     """A negative `snap` means that none was given."""
-    routes, arcs, uses = network.routes, network.arcs, network.uses
+    routes, arcs, uses, arc = network.routes, network.arcs, network.uses, 0
     for path in range(start, stop):
         first, last = routes.offsets[path], routes.offsets[path + 1] - 1
         i, narrow, join = first, -1.0, -1.0
@@ -96,7 +112,7 @@ def _limit(paths: Paths, network: Network, ground: Ground, snap: float, reach: _
             if not reach.loose[uses.slot[i]]:
                 i += 1
             else:
-                arc = arc_of(arcs.offsets, uses.slot[i], 0)
+                arc = arc_of(arcs.offsets, uses.slot[i], arc if arcs.offsets[arc] <= uses.slot[i] else 0)
                 if narrow < 0.0:
                     thickness, step = _ring_size(paths.xy, routes.place, first, last, ground)
                     join = min(_SLIVER[0] * thickness, _SLIVER[1] * step)
@@ -195,13 +211,24 @@ def _offer(network: Network, visits: _Visits, s: _Search, slot: int, narrow: flo
 @kernel
 def _search(network: Network, visits: _Visits, s: _Search, stack: np.ndarray, start: int, stop: int) -> None:
     arcs, tree, xy, box = network.arcs, network.tree, network.arcs.xy, network.tree.box
+    # Among small rings, a parent's box holds too many leaves to be worth gathering.
+    together = 4 * len(s.leaves) > tree.leaves and not len(tree.strip) and len(xy) > 2 * PIECE_EDGES * len(arcs.path)
+    parent, gathered = -1, -1
     for rank in range(start, stop):
         leaf = s.leaves[rank]
         first, last, first_arc = tree.link[leaf, FIRST], tree.link[leaf, LAST], tree.link[leaf, ARC]
         last -= not arcs.last[last]  # The next leaf has that one.
         kx, ky = scale_at(s.ground, max(abs(box[leaf, 1]), abs(box[leaf, 3])))
-        reach, group, top, p = s.share * s.leaf_narrow[leaf], tree.group[first_arc], -1, probe_of(xy, first, last)
+        reach, group, p = s.share * s.leaf_narrow[leaf], tree.group[first_arc], probe_of(xy, first, last)
         p = box_probe(p.x0 - reach / kx, p.y0 - reach / ky, p.x1 + reach / kx, p.y1 + reach / ky)
+        if together and parent_of(tree, leaf) != parent:
+            parent, most = parent_of(tree, leaf), 0.0
+            for sibling in range(tree.link[parent, FIRST], tree.link[parent, LAST] + 1):
+                most = max(most, s.leaf_narrow[sibling])
+            scale = scale_at(s.ground, max(abs(box[parent, 1]), abs(box[parent, 3])))
+            wide, high = _ROOMY * most / scale[0], _ROOMY * most / scale[1]
+            gathered = gather_for(tree, parent, wide, high, tree.group_start[group + 1], stack)
+        top = begin(tree, p, gathered, stack)
         while True:
             other, top = next_leaf(tree, p, group, tree.group_start[group + 1], stack, top)
             if other < 0:

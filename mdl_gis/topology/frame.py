@@ -10,25 +10,27 @@ import numpy as np
 _ON_FRAME = 1e-7
 
 
+def _covers(outline: Any, xy: np.ndarray) -> np.ndarray:
+    import shapely
+
+    if outline.equals(outline.envelope):  # As nearly every raster's is.
+        (west, south, east, north), (x, y) = outline.bounds, xy.T
+        return (x >= west) & (x <= east) & (y >= south) & (y <= north)
+    shapely.prepare(outline)
+    return shapely.intersects_xy(outline, *xy.T)
+
+
 class Frame(NamedTuple):
     #: A Shapely polygon.
     outline: Any
 
     def passes_through(self, xy: np.ndarray) -> np.ndarray:
-        import shapely
-
         inside = self.outline.buffer(-_ON_FRAME * self.outline.length, join_style="mitre")
-        shapely.prepare(inside)
-        return ~shapely.intersects_xy(inside, *xy.T)
+        return ~_covers(inside, xy)
 
     def is_left(self, xy: np.ndarray, to: np.ndarray, _: np.ndarray) -> np.ndarray:
         """A `Fence`: the vertices that would leave it, were they moved from `xy` to `to`."""
-        import shapely
-
-        shapely.prepare(self.outline)
-        outside = (xy != to).any(axis=1)
-        outside[outside] = ~shapely.intersects_xy(self.outline, *to[outside].T)
-        return outside
+        return ((xy[:, 0] != to[:, 0]) | (xy[:, 1] != to[:, 1])) & ~_covers(self.outline, to)
 
 
 def leaves_globe(pole: float, xy: np.ndarray, to: np.ndarray, _: np.ndarray) -> np.ndarray:

@@ -25,7 +25,11 @@ from .boxtree import (
     LAST,
     Probe,
     Tree,
+    begin,
+    box_probe,
     for_vertices,
+    gather,
+    holds,
     new_stack,
     next_leaf,
     of_slots,
@@ -46,6 +50,8 @@ _DEPTH_LEVELS = 1021.3
 _CROWD = 256
 #: With more kept vertices than this around it, a faulty shortcut is simply split at its farthest vertex.
 _FEW = 32
+#: Shortcuts that start within this many slots share a search of the index.
+_TOGETHER = 32
 
 
 class Bound(NamedTuple):
@@ -125,7 +131,18 @@ def _grazes(p: Probe, x: float, y: float, across: float, room: float) -> bool:
 
 
 @inlined
-def _judge(arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, arc: int, i: int, j: int, stack: np.ndarray) -> int:
+def _judge(
+    arcs: Arcs,
+    tree: Tree,
+    keep: np.ndarray,
+    bound: Bound,
+    arc: int,
+    i: int,
+    j: int,
+    around: Probe,
+    gathered: int,
+    stack: np.ndarray,
+) -> int:
     xy = arcs.xy
     ends = xy[i, 0], xy[i, 1], xy[j, 0], xy[j, 1]
     p = probe_of(xy, i, j)
@@ -136,7 +153,8 @@ def _judge(arcs: Arcs, tree: Tree, keep: np.ndarray, bound: Bound, arc: int, i: 
     room = CLEARANCE * max(p.high, -p.low)
     p = widened(p, room / length if length else 0.0)
     group = tree.group[arc]
-    end, top, verdict, tests = tree.group_start[group + 1], -1, _CLEAR, 0
+    end, verdict, tests = tree.group_start[group + 1], _CLEAR, 0
+    top = begin(tree, p, gathered if holds(around, p) else -1, stack)
     worst, worst_x, worst_y = -1, 0.0, 0.0
     while not split:
         leaf, top = next_leaf(tree, p, group, end, stack, top)
@@ -179,14 +197,27 @@ def _judge_all(
     start: int,
     stop: int,
 ) -> None:
-    arc = 0
+    arc, around, gathered, until = 0, box_probe(0.0, 0.0, 0.0, 0.0), -1, start
     for n in range(start, stop):
         i = starts[n]
         j = i + 1
         while not keep[j]:
             j += 1
         arc = arc_of(arcs.offsets, i, arc)
-        out[n] = _judge(arcs, tree, keep, bound, arc, i, j, stack) if j > i + 1 else _CLEAR
+        if n == until:  # The next few shortcuts of a path lie close together, and share one search.
+            last, far = arc, j
+            while until < stop and starts[until] < i + _TOGETHER:
+                last = arc_of(arcs.offsets, starts[until], last)
+                if arcs.path[last] != arcs.path[arc]:
+                    break
+                until, far = until + 1, max(far, starts[until] + 1)
+            while not keep[far]:
+                far += 1
+            p, group, gathered = probe_of(arcs.xy, i, far), tree.group[arc], -1
+            around = widened(box_probe(p.x0, p.y0, p.x1, p.y1), CLEARANCE * (p.x1 - p.x0 + p.y1 - p.y0))
+            if until - n > 2:
+                gathered = gather(tree, around, group, tree.group_start[group + 1], stack)
+        out[n] = _judge(arcs, tree, keep, bound, arc, i, j, around, gathered, stack) if j > i + 1 else _CLEAR
 
 
 def shortcuts(keep: np.ndarray) -> np.ndarray:

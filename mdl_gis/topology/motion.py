@@ -23,11 +23,14 @@ from .boxtree import (
     OBSTACLES,
     PIECE_EDGES,
     Tree,
+    begin,
     box_probe,
+    gather_for,
     index,
     leaves_with,
     new_stack,
     next_leaf,
+    parent_of,
 )
 from .guard import Bound, farthest
 from .predicates import side
@@ -123,6 +126,7 @@ def _blame(tree: Tree, c: _Check, edges: int, vertices: int) -> None:
 
 @kernel
 def _check(tree: Tree, c: _Check, stack: np.ndarray, start: int, stop: int) -> None:
+    parent, gathered = -1, -1
     for rank in range(start, stop):
         leaf = c.leaves[rank]
         group = tree.group[tree.link[leaf, ARC]]
@@ -130,7 +134,10 @@ def _check(tree: Tree, c: _Check, stack: np.ndarray, start: int, stop: int) -> N
             continue
         box = tree.box
         p = box_probe(box[leaf, 0], box[leaf, 1], box[leaf, 2], box[leaf, 3])
-        top, end = -1, tree.group_start[group + 1] if c.everyone else leaf + 1
+        if parent_of(tree, leaf) != parent and not (c.everyone or len(tree.strip)):
+            parent = parent_of(tree, leaf)
+            gathered = gather_for(tree, parent, 0.0, 0.0, tree.link[parent, LAST] + 1, stack)
+        top, end = begin(tree, p, gathered, stack), tree.group_start[group + 1] if c.everyone else leaf + 1
         while True:
             other, top = next_leaf(tree, p, group, end, stack, top)
             if other < 0:
