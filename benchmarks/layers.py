@@ -20,6 +20,14 @@ def land_cover(vertices: int) -> np.ndarray:
     return shapely.transform(np.array([shapely.geometry.shape(shape) for shape, _ in shapes]), lambda xy: xy * 30)
 
 
+def resampled(vertices: int) -> np.ndarray:
+    """A coarse raster that was enlarged 60 times and then polygonized, so that its staircases are very long."""
+    noise = np.random.default_rng(10).standard_normal((4, *[max(int((vertices / 53) ** 0.5), 4)] * 2), np.float32)
+    fields = [ndimage.zoom(ndimage.gaussian_filter(each, 1), 60, order=1) for each in noise]
+    shapes = rasterio.features.shapes(np.argmax(fields, axis=0).astype("uint8"))
+    return np.array([shapely.geometry.shape(shape) for shape, _ in shapes])
+
+
 def districts(vertices: int, origin: tuple[int, int] = (0, 0)) -> np.ndarray:
     """A coverage with winding, slightly noisy borders, of 200 vertices a district. Blocks at other origins join it."""
     side, t = round((vertices / 200) ** 0.5), np.arange(50) / 50

@@ -59,6 +59,7 @@ def measure(file: str, repeats: int) -> dict[str, float]:
         return {"mdl:vectorize": best_time("mdl:vectorize", {"INPUT": file}, repeats)[0]}
     seconds, results = best_time("mdl:simplify", {"INPUT": file}, repeats)
     peers = {"mdl:simplifylayers": {"LAYERS": [file]}, "mdl:explain": {"INPUT": file}}
+    peers |= {"mdl:generalize": {"INPUT": file, "MAP_SCALE": "1:100k"}, "mdl:webmap": {"LAYERS": [file]}}
     if layer.geometryType() == Qgis.GeometryType.Polygon:
         # One pixel, or else as far as mdl:simplify moved a line.
         tolerance = results["RESOLUTION"] or results["LARGEST_DEVIATION"]

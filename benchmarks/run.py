@@ -2,7 +2,7 @@
 
     python benchmarks/run.py [SECTION ...]
 
-Peers are looked for in MDL_QGIS_PREFIX/bin and on PATH: gdal, ogr2ogr and mapshaper. One that is missing is named
+Peers are looked for in MDL_QGIS_PREFIX/bin and on PATH: ogr2ogr and mapshaper. One that is missing is named
 and left out. Needs the bench extra and Linux, and a machine that is otherwise idle.
 """
 
@@ -82,8 +82,8 @@ def function(_: Path) -> Rows:
     import topojson
 
     yield ["Layer", "Vertices", "Function, ns/vertex", "Accessor, ns/vertex", "GEOS / ours", "topojson / ours"]
-    for make, step in KINDS:
-        for vertices in (10_000, 1_000_000):
+    for make, step in [*KINDS, (layers.resampled, 1.0), (layers.buildings, 0.5)]:
+        for vertices in (10_000, 1_000_000 if (make, step) in KINDS else 300_000):
             layer = make(vertices)
             frame, count = geopandas.GeoDataFrame(geometry=layer, crs=CRS), size(layer)
             ours, accessor = seconds(mdl_gis.simplify, layer), seconds(frame.mdl.simplify)
@@ -96,7 +96,7 @@ def function(_: Path) -> Rows:
 
 def options(_: Path) -> Rows:
     """Each option's time over the default's, on a million vertices."""
-    names = ["keep 50%", "keep 10%", "tolerance", "fit", "barriers", "mask", "precision", "split", "explain"]
+    names = ["keep 50%", "keep 10%", "tolerance", "fit", "barriers", "mask", "precision", "split", "snap", "explain"]
     yield ["Layer", *names]
     for make, step in KINDS:
         layer = make(1_000_000)
@@ -104,7 +104,7 @@ def options(_: Path) -> Rows:
         towns = shapely.points(np.random.default_rng(0).uniform(bounds[:2], bounds[2:], (10_000, 2)))
         chosen = [{"keep": 0.5}, {"keep": 0.1}, {"tolerance": step}, {"fit": True}, {"barriers": towns}]
         chosen += [{"mask": shapely.box(*bounds).centroid.buffer(np.ptp(bounds[::2]) / 3)}]
-        chosen += [{"precision": step / 1000}, {"method": "split"}]
+        chosen += [{"precision": step / 1000}, {"method": "split"}, {"snap": step / 100}]
         calls = [partial(mdl_gis.simplify, **given) for given in chosen] + [mdl_gis.explain]
         default = seconds(mdl_gis.simplify, layer)
         yield [make.__name__, *(seconds(call, layer, runs=3) / default for call in calls)]
@@ -167,45 +167,73 @@ def scaling(_: Path) -> Rows:
         yield [make.__name__, f"{size(large):,}", round(each[1] * 1e9), 10 * each[1] / each[0], memory]
 
 
+def piles(_: Path) -> Rows:
+    """Layers whose features all lie close together or over one another: ten times the features."""
+    yield ["Layer", "Features", "Seconds", "Time over a tenth's"]
+    for make, count in layers.PILED.items():
+        small, large = (seconds(mdl_gis.simplify, make(features), runs=3) for features in (count // 10, count))
+        yield [make.__name__, f"{count:,}", f"{large:.2f}", large / small]
+
+
+def program(name: str) -> str | None:
+    if not (path := shutil.which(name, path=QGIS / "bin") or shutil.which(name)):
+        print(f"{name} is missing.", file=sys.stderr)
+    return path
+
+
 def start(folder: Path) -> Rows:
     """Fixed costs."""
     line = shapely.LineString(layers.rivers(500)[0].coords[:100])
     small = [*COMMAND, "-overwrite", folder / "small.gpkg", saved(layers.land_cover(30_000), folder / "in.gpkg")]
     yield ["What", "Time"]
     yield ["One line of 100 vertices, warm", f"{seconds(mdl_gis.simplify, line, runs=2000) * 1e6:.0f} µs"]
-    over = process([*COMMAND, "--help"], 5)[0] - process([sys.executable, "-c", "import geopandas"], 5)[0]
-    yield ["`--help`, less `import geopandas`", f"{over:+.2f} s"]
-    yield ["A file of 30,000 vertices", f"{process(small, 4)[0]:.2f} s"]
-    yield ["The same, on the very first run", f"{process(small, 1, NUMBA_CACHE_DIR=str(folder / 'cache'))[0]:.1f} s"]
-    large = saved(layers.land_cover(100_000), folder / "plain.gpkg")
+    yield ["`--help`", f"{process([*COMMAND, '--help'], 5)[0]:.2f} s"]
+    for name, flags in ("The very first run", []), ("The very first run, with `--generalize`", ["--generalize"]):
+        with tempfile.TemporaryDirectory() as cache:
+            yield [name, f"{process([*small, *flags], 1, NUMBA_CACHE_DIR=cache)[0]:.1f} s"]
+    large = saved(layers.land_cover(68_000), folder / "plain.gpkg")
     plain = process([*COMMAND, folder / "out.gpkg", large], 1, MDL_GIS_NO_NUMBA="1")[0]
     yield ["A file of 100,000 vertices, without Numba", f"{plain:.1f} s"]
 
 
 def files(folder: Path) -> Rows:
-    """File to file on five million vertices or more: seconds, and peak megabytes."""
-    found = {
-        name: shutil.which(name, path=QGIS / "bin") or shutil.which(name) for name in ("gdal", "ogr2ogr", "mapshaper")
-    }
-    print(*(f"{name} is missing. " for name, path in found.items() if not path), file=sys.stderr)
-    yield ["Layer", "Vertices", "Format", "mdl-simplify", "gdal simplify-coverage", "ogr2ogr -simplify", "mapshaper"]
-    for make, step in KINDS[:2]:
-        layer = make(5_300_000)
-        for suffix in (".shp", ".gpkg"):
-            source, target = saved(layer, folder / f"{make.__name__}{suffix}"), folder / f"result{suffix}"
-            peers = {
-                "gdal": ["vector", "simplify-coverage", "--overwrite", "--tolerance", str(step), source, target],
-                "ogr2ogr": ["-overwrite", "-simplify", str(step), target, source],
-                "mapshaper": [source, "-simplify", f"interval={step}", "keep-shapes", "-o", "force", target],
-            }
-            results = [process([*COMMAND, "-overwrite", target, source], 3)]
-            results += [
-                process([path, *peers[name]], **PEER_VARIABLES) if path else (math.nan,) * 2
-                for name, path in found.items()
-            ]
-            target.unlink(missing_ok=True)
-            cells = ["-" if math.isnan(time) else f"{time:.1f} s, {memory:,.0f} MB" for time, memory in results]
-            yield [make.__name__, f"{size(layer):,}", suffix, *cells]
+    """File to file, keeping a quarter of the vertices: seconds and peak megabytes of the whole process."""
+    mapshaper = program("mapshaper")
+    yield ["Layer", "Vertices", "Format", "mdl-simplify", "mapshaper", "mapshaper / ours"]
+    for make, vertices in (layers.districts, 4000), (layers.districts, 5_000_000), (layers.land_cover, 1_000_000):
+        layer = make(vertices)
+        for suffix in (".shp", ".gpkg", ".geojson"):
+            source, target = saved(layer, folder / f"{make.__name__}{vertices}{suffix}"), folder / f"result{suffix}"
+            ours, peer = process([*COMMAND, "-overwrite", target, source, "--keep", "25%"], 4), (math.nan, math.nan)
+            if mapshaper:
+                peer = process([mapshaper, source, "-simplify", "25%", "keep-shapes", "-o", "force", target], 3)
+            target.unlink()
+            cells = [f"{time:.2f} s, {memory:,.0f} MB" for time, memory in (ours, peer)]
+            yield [make.__name__, f"{size(layer):,}", suffix, *cells, peer[0] / ours[0]]
+
+
+def finished_maps(folder: Path) -> Rows:
+    """`generalize` on land cover at 1:100k, through each interface: seconds. The peer only simplifies."""
+    import dask_geopandas
+
+    import mdl_gis.dask
+
+    heads = ["Function", "Accessor", "Command", "Dask, with `min_area=0`", "`coverage_simplify`"]
+    yield ["Vertices", *heads]
+    for vertices in 10_000, 500_000:
+        layer, given = layers.land_cover(vertices), {"map_scale": "1:100k", "classes": "kind"}
+        frame = geopandas.GeoDataFrame({"kind": np.arange(len(layer)) % 5}, geometry=layer, crs=CRS)
+        frame.to_file(source := folder / f"{vertices}.gpkg")
+        lazy = dask_geopandas.from_geopandas(frame, 2).mdl.generalize(map_scale="1:100k", min_area=0)
+        flags = ["--generalize", "--map-scale", "1:100k", "--classes", "kind"]
+        times = [
+            seconds(mdl_gis.generalize, frame, runs=3, **given),
+            seconds(frame.mdl.generalize, runs=2, **given),
+            process([*COMMAND, "-overwrite", folder / "out.gpkg", source, *flags])[0],
+            seconds(lazy.compute, runs=2),
+            seconds(shapely.coverage_simplify, layer, 30, runs=2),
+        ]
+        yield [f"{size(layer):,}", *(f"{time:.2f}" for time in times)]
 
 
 def web(folder: Path) -> Rows:
@@ -213,7 +241,7 @@ def web(folder: Path) -> Rows:
     import topojson
 
     yield ["Work", "Layer", "Vertices", "Ours", "Peer", "Peer's", "Peer / ours"]
-    ogr2ogr = shutil.which("ogr2ogr", path=QGIS / "bin") or shutil.which("ogr2ogr")
+    ogr2ogr = program("ogr2ogr")
     for name, layer in ("countries", layers.countries(500_000)), ("districts", layers.districts(100_000)):
         frame = geopandas.GeoDataFrame({"number": np.arange(len(layer))}, geometry=layer)
         frame = frame.set_crs(4326 if name == "countries" else CRS).to_crs(4326)
@@ -255,13 +283,20 @@ def rasters(folder: Path) -> Rows:
 
 def qgis(folder: Path) -> Rows:
     """In QGIS, from a file to a temporary layer, warm: seconds."""
-    names = ["mdl:simplify", "mdl:simplifylayers", "mdl:explain", "native:coveragesimplify"]
+    names = [
+        "mdl:simplify",
+        "mdl:simplifylayers",
+        "mdl:explain",
+        "mdl:generalize",
+        "mdl:webmap",
+        "native:coveragesimplify",
+    ]
     yield ["Layer", "Vertices", *names]
     if not QGIS.exists():
         print("MDL_QGIS_PREFIX is not set.", file=sys.stderr)
         return
     for make, _step in KINDS[:2]:
-        for vertices in (10_000, 1_000_000):
+        for vertices in (10_000, 300_000):
             layer = make(vertices)
             command = [
                 QGIS / "bin" / "python",
@@ -325,7 +360,22 @@ def show(rows: Rows) -> None:
 
 
 def main() -> None:
-    every = function, options, models, threads, scaling, start, files, rasters, web, qgis, preview, dask
+    every = (
+        function,
+        options,
+        models,
+        threads,
+        scaling,
+        piles,
+        start,
+        files,
+        finished_maps,
+        rasters,
+        web,
+        qgis,
+        preview,
+        dask,
+    )
     sections = {one.__name__: one for one in every}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(sections)}; all by default")

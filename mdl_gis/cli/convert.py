@@ -14,7 +14,7 @@ from ..files import formats, reading
 from ..files.reading import Selection
 from ..files.target import Target
 from ..verbs import GENERALIZE, for_generalize
-from . import conversions, partitioned, rasters
+from . import conversions, partitioned
 from .arguments import RASTER, STDIN, STDOUT, library_options, selecting_arguments
 from .simplifier import Simplifier
 from .totals import Totals
@@ -82,6 +82,8 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
     )
     tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
     if reading.is_raster(name):
+        from . import rasters
+
         tracing |= {"bounds": [float(side) for side in arguments.spat[-1]]} if arguments.spat else {}
         return rasters.raster_to_layers(name, selection, tracing, simplifier)
     if tracing:

@@ -56,6 +56,10 @@ class Group(NamedTuple):
     def summary(self) -> Summary:
         return self.result if isinstance(self.result, Summary) else self.result.summary
 
+    @property
+    def brief(self) -> Summary:
+        return self.result if isinstance(self.result, Summary) else self.result.brief
+
     def label(self, row: int) -> str:
         """A feature's name if it has one, and its row in its own layer, from 0."""
         layer = bisect_right(list(accumulate(self.sizes)), row)
@@ -102,11 +106,12 @@ class Totals:
             return f"no geometry column was found in {', '.join(map(repr, self.tables))}"
         return "the source has no line or polygon, or the filter leaves none"
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self, bits: bool = True) -> dict[str, Any]:
         """Totals over all groups. Lengths are in `unit`, which is that of the group with most vertices."""
+        summaries = (asdict(group.summary if bits else group.brief) for group in self.groups)
         groups = [
-            {"layers": group.names, **{key: _finite(value) for key, value in asdict(group.summary).items()}}
-            for group in self.groups
+            {"layers": group.names, **{key: _finite(value) for key, value in summary.items()}}
+            for group, summary in zip(self.groups, summaries)
         ]
         counted: tuple[str, ...] = (
             "features",
@@ -146,7 +151,7 @@ class Totals:
 
     def lines(self) -> list[str]:
         """A raster's classes, then the one line that every run ends with."""
-        record = self.as_dict()
+        record = self.as_dict(bits=False)
         before, after, groups = record["vertices_before"], record["vertices_after"], record["groups"]
         parts = [f"{before:,} -> {after:,} vertices" + (f" ({after / before:.1%})" if before else "")]
         parts.append((f"{size_text(self.bytes_before)} -> " if self.bytes_before else "") + size_text(self.bytes_after))
@@ -164,7 +169,7 @@ class Totals:
         for key, words in (("closed", "features lost a sliver to rounding"), ("curves", "curves untouched")):
             if record.get(key):
                 parts.append(f"{record[key]:,} {words}")
-        parts.extend(filter(None, (group.summary.removed() for group in self.groups)))
+        parts.extend(filter(None, (group.brief.removed() for group in self.groups)))
         default = (
             self.groups
             and not self.chosen
@@ -173,7 +178,7 @@ class Totals:
         if default and before == after and not self.why_nothing():
             parts.append("no noise to remove (--keep or --tolerance removes detail)")
         rows = list(map(str, self.classes)) or [
-            ": ".join(row) for group in self.groups for row in group.summary.class_rows()
+            ": ".join(row) for group in self.groups for row in group.brief.class_rows()
         ]
         if len(rows) > MOST_CLASS_LINES:
             rows[MOST_CLASS_LINES:] = [f"and {len(rows) - MOST_CLASS_LINES:,} more classes, which --json lists"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ..geometry.arrays import owners
 from ..geometry.paths import SHELL
 from ..geometry.rebuild import Vertices, rebuild
 from ..geometry.wkb import Wkb
-from ..models.contest import Winners
 from ..options import Options
 from ..runtime.workers import Workers
 from ..topology.arcs import Uses
@@ -22,6 +21,9 @@ from ..topology.solution import Solution
 from .problem import Problem
 from .removal import Removal
 from .shaping import Closing
+
+if TYPE_CHECKING:
+    from ..models.contest import Winners
 
 
 class Solved(NamedTuple):

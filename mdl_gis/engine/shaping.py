@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from ..geometry.ground import TIE, distances
 from ..geometry.paths import SHELL
 from ..geometry.sizes import area_signs
 from ..geometry.spans import spans_between
-from ..models.contest import Winners
-from ..models.drawing import Drawing, Evidence, draw
 from ..models.line import fit_chords
 from ..options import Options
 from ..runtime.workers import Workers
@@ -25,6 +23,10 @@ from ..topology.snapping import Bends, snapped
 from ..topology.solution import Solution
 from .mending import Choice, Mender
 from .problem import Problem
+
+if TYPE_CHECKING:
+    from ..models.contest import Winners
+    from ..models.drawing import Drawing
 
 #: A gap of one pixel is at least this wide, also between oblong ones.
 _WHOLE_PIXEL = 0.49
@@ -151,6 +153,8 @@ def shape(choice: Choice, problem: Problem, options: Options, workers: Workers) 
     )
     if options.model == "line" and (fixed == held).all():
         return travel(network.arcs, chords, _fit(chords, fixed, ~fixed, problem, workers), limits, workers), None
+
+    from ..models.drawing import Evidence, draw  # Importing the models takes longer than a small layer does.
 
     most, amount = _most_vertices(chords, problem, options), _amount(problem, options)
     lines = problem.lines() if options.map_scale is None else problem.lines()._replace(bound=choice.bound.distance)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -273,15 +275,21 @@ class Figures:
 
     @cached_property
     def summary(self) -> Summary:
+        _, model, noise, before = (float(column.sum()) for column in self.costs)
+        return replace(self.brief, bits_before=before, model_bits=model, noise_bits=noise)
+
+    @cached_property
+    def brief(self) -> Summary:
+        """Without the bits, which take as long as all the rest."""
         problem, measured = self.problem, self.measured
         length_change, area_change = _change(*self._sizes.sum(axis=2)).tolist()
         return Summary(
             features=problem.features,
             vertices_before=int(self._vertices_before.sum()),
             vertices_after=int(self._vertices_after.sum()),
-            bits_before=float(self.costs.source_bits.sum()),
-            model_bits=float(self.costs.model_bits.sum()),
-            noise_bits=float(self.costs.noise_bits.sum()),
+            bits_before=math.nan,
+            model_bits=math.nan,
+            noise_bits=math.nan,
             resolutions=self._resolutions(),
             mean_deviation=float(
                 (measured.mean * measured.source_length).sum() / max(measured.source_length.sum(), 1e-300)

@@ -32,7 +32,7 @@ if not os.environ.get("MDL_GIS_NO_NUMBA"):
 
         COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
-COMPILING = "Compiling mdl-gis for this machine. Later runs reuse the result."
+COMPILING = "Compiling mdl-gis for these options, once. Later runs reuse the result."
 
 #: Masking an index with this tells the compiler that it does not count from the end.
 AS_INDEX = 0x7FFFFFFF

@@ -139,7 +139,7 @@ def _link(paths: Paths, network: Network, visits: _Visits, start: int, stop: int
             visits.first[routes.place[i]] = i
 
 
-@inner
+@inlined
 def _shares(network: Network, visits: _Visits, place: int, other: int, edge: int) -> bool:
     """Whether a feature at `place` is also at `other`, and leaves it by `edge` unless that is negative."""
     there = visits.first[other]
@@ -182,7 +182,7 @@ def _foot(xy: np.ndarray, slot: int, edge: int, kx: float, ky: float) -> tuple[f
     return min(max(along, 0.0), 1.0), squared_distance(x, y, sign * dx, sign * dy)
 
 
-@inner
+@inlined
 def _offer(network: Network, visits: _Visits, s: _Search, slot: int, narrow: float, other: int) -> None:
     """Let the edges of another leaf compete for being the nearest to this slot."""
     arcs, xy, link = network.arcs, network.arcs.xy, network.tree.link

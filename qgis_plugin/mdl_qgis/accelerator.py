@@ -135,7 +135,7 @@ def _simplify_a_line() -> None:
 
     staircase = struct.pack("<BII10d", 1, 2, 5, 0, 0, 1, 0, 1, 1, 2, 1, 2, 2)
     for resolution in None, 1:  # Free vertices and pixel steps each have their own kernels.
-        _ = Figures(simplify_wkb(Wkb.from_list([staircase]), Options.parse({"resolution": resolution}))).summary
+        _ = Figures(simplify_wkb(Wkb.from_list([staircase]), Options.parse({"resolution": resolution}))).brief
 
 
 def _import_uncompiled() -> None:

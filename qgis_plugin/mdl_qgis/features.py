@@ -55,9 +55,7 @@ class Schema(NamedTuple):
         """Where rounding closes a polygon's neck, the polygon has two parts."""
         polygons = QgsWkbTypes.flatType(self.wkb_type) == Qgis.WkbType.Polygon
         return (
-            self._replace(wkb_type=QgsWkbTypes.multiType(self.wkb_type))
-            if polygons and figures.summary.closed
-            else self
+            self._replace(wkb_type=QgsWkbTypes.multiType(self.wkb_type)) if polygons and figures.brief.closed else self
         )
 
     def for_geopackage(self) -> Schema:

@@ -155,7 +155,7 @@ class EngineAlgorithm(Algorithm):
 
         def work(progress: Progress) -> Any:
             figures = Figures(run({**given, "progress": progress}))
-            for name in ("summary", *lazy):
+            for name in ("brief", *lazy):
                 getattr(figures, name)
             return figures
 

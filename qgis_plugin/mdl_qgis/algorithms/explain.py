@@ -50,8 +50,8 @@ class Explain(OneLayerAlgorithm):
         columns["feature"] = np.array([feature.id() for feature in layer.features], np.int64)[segments["feature"]]
         sink, destination = self.sink(Schema(fields_for(columns), Qgis.WkbType.LineString, layer.schema.crs))
         write(sink, _features(segments, columns), len(segments["x0"]), self.step(Step.WRITE))
-        self.load_with(ScaleStyle(segments["model"], segments["scale"], figures.summary.unit), destination)
-        return {"OUTPUT": destination, **report(figures.summary, figures.outcome.solved.warnings, self.feedback)}
+        self.load_with(ScaleStyle(segments["model"], segments["scale"], figures.brief.unit), destination)
+        return {"OUTPUT": destination, **report(figures.brief, figures.outcome.solved.warnings, self.feedback)}
 
 
 def _features(segments: dict[str, np.ndarray], columns: dict[str, np.ndarray]) -> Iterator[QgsFeature]:

@@ -68,7 +68,7 @@ class Simplify(OneLayerAlgorithm):
             self.step(Step.WRITE),
         )
         self.load_with(self.style, destination)
-        return {"OUTPUT": destination, **report(figures.summary, figures.outcome.solved.warnings, self.feedback)}
+        return {"OUTPUT": destination, **report(figures.brief, figures.outcome.solved.warnings, self.feedback)}
 
     def _output_driver(self) -> str | None:
         """GDAL's name for the output's format, if it is a file."""

@@ -87,7 +87,7 @@ class SimplifyLayers(SeveralLayersAlgorithm):
             "OUTPUT": str(target),
             "OUTPUT_LAYERS": [self._offer(target, *each) for each in zip(names, self.inputs)],
         }
-        return outputs | report(figures.summary, figures.outcome.solved.warnings, self.feedback)
+        return outputs | report(figures.brief, figures.outcome.solved.warnings, self.feedback)
 
     def _writer(self, target: Path, name: str, chosen: Input) -> QgsVectorFileWriter:
         options = QgsVectorFileWriter.SaveVectorOptions()

@@ -72,7 +72,7 @@ class WebMap(WebAlgorithm):
         def work(progress: Progress) -> Any:
             own = {**(for_generalize(given) if merges and not limit else given), "progress": progress}
             result = written(document, own, columns, merges, Hints(), limit)
-            return result, Figures(result.outcome).summary
+            return result, Figures(result.outcome).brief
 
         result, summary = run_cancellably(work, self.step(Step.SIMPLIFY))
         with staged(target) as path:

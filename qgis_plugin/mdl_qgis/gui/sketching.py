@@ -118,4 +118,4 @@ def _sketch(view: View, given: dict[str, Any], ticket: QgsProcessingFeedback) ->
         library.require("pyproj")
     options = Options.parse({**given, "crs": view.crs, "progress": lambda _: not ticket.isCanceled()})
     outcome = simplify_quietly(wkb, options, Hints())
-    return Sketch(ticket, view.picture(outcome.wkb), Figures(outcome).summary, "")
+    return Sketch(ticket, view.picture(outcome.wkb), Figures(outcome).brief, "")
