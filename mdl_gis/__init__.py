@@ -1,5 +1,6 @@
 """Simplify map lines and polygons by minimum description length."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -34,4 +35,5 @@ def __dir__() -> list[str]:
     return sorted(__all__)
 
 
-after_import("pandas", lambda: import_module(".accessor", __name__))
+# QGIS may have unloaded this package by then.
+after_import("pandas", lambda: __name__ in sys.modules and import_module(".accessor", __name__))

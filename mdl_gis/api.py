@@ -14,7 +14,8 @@ from .engine.source import Hints
 from .errors import GeometryError, OptionError
 from .geometry import shapes
 from .keywords import with_options
-from .options import OF_ROWS, PER_FEATURE, SPECS, UNCLASSED, Options, same_crs
+from .options import OF_ROWS, PER_FEATURE, SPECS, Options, same_crs
+from .values import UNCLASSED
 from .verbs import GENERALIZE, for_generalize
 
 

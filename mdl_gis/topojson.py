@@ -13,7 +13,8 @@ from .engine.source import Hints
 from .errors import OptionError
 from .geometry.shapes import to_wkb
 from .keywords import with_options
-from .options import LENGTHS, OF_ROWS, Options, byte_count
+from .options import LENGTHS, OF_ROWS, Options
+from .values import byte_count
 from .web.documents import Document, simplified, written
 from .web.projection import LON_LAT, in_lon_lat
 

@@ -7,7 +7,7 @@ from maps import MAKERS, count, with_copied_borders, wobbly_coverage
 from promises import assert_promises
 
 from mdl_gis import explain, simplify
-from mdl_gis.topology import boxtree
+from mdl_gis.topology import indexing
 
 
 def untidy(rng):
@@ -26,7 +26,7 @@ def test_the_index_for_piles_finds_what_the_plain_one_does(make, options, monkey
     layers = [make(np.random.default_rng(seed)) for seed in range(5)]
     expected = [simplify(layer, **options) for layer in layers]
     for name, value in ("_SMALL_TREE", 0), ("_PILED_UP", 0), ("_HUB", 3):
-        monkeypatch.setattr(boxtree, name, value)
+        monkeypatch.setattr(indexing, name, value)
     for layer, plain in zip(layers, expected):
         assert (simplify(layer, **options) == plain).all()
 

@@ -10,7 +10,8 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from ..errors import OptionError
-from ..options import PER_FEATURE, SPECS, byte_count, zoom_range
+from ..options import PER_FEATURE, SPECS
+from ..values import byte_count, zoom_range
 
 PROGRAM = "mdl-simplify"
 STDIN, STDOUT = ("-", "/vsistdin/"), ("-", "/vsistdout/", "/dev/stdout")

@@ -60,11 +60,9 @@ def simplify_and_write(
     simplifier.totals.tables = [layer.name for layer in layers if layer.wkb is None]
     if target.is_web_document or target.driver in formats.TILES:
         simplifier.given = {**(defaults or {}), **simplifier.given}
-        return (
-            web.layers_to_document(layers, hints, simplifier)
-            if target.is_web_document
-            else web.layers_to_tiles(layers, simplifier)
-        )
+        if target.is_web_document:
+            return web.layers_to_document(layers, hints, simplifier)
+        return web.layers_to_tiles(layers, simplifier)
     simplifier.layers(layers, defaults, hints)
     if target.is_folder:
         target.path.mkdir(exist_ok=True)

@@ -18,7 +18,8 @@ from ..files.reading import Selection, read_source
 from ..files.target import Target
 from ..geometry.shapes import from_wkb
 from ..geometry.wkb import Wkb, type_codes
-from ..options import PER_FEATURE, SPECS, UNCLASSED, Options
+from ..options import PER_FEATURE, SPECS, Options
+from ..values import UNCLASSED
 from .totals import Group, Totals
 
 if TYPE_CHECKING:

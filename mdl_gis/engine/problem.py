@@ -17,7 +17,7 @@ from ..noise.free import Free
 from ..noise.lattice import OnLattice
 from ..noise.model import SourceNoise
 from ..noise.pixels import measure_in_pixels, on_known_lattice, pixel_area
-from ..options import PAPER_METRES, Area, Distance, Options
+from ..options import Options
 from ..runtime.workers import Stage, Workers
 from ..search.budget import Budget
 from ..search.profile import profile_vertices
@@ -35,6 +35,7 @@ from ..topology.passage import Fence
 from ..topology.rings import outer_edges
 from ..topology.rounding import grid_size
 from ..topology.routes import Routes, free_ring_starts, routes_of
+from ..values import PAPER_METRES, Area, Distance
 from .source import Hints, Source
 
 

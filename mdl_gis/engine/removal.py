@@ -12,11 +12,12 @@ from ..geometry.paths import SHELL
 from ..geometry.polygons import MULTIPOLYGON_CODE
 from ..geometry.sizes import area_signs, sizes
 from ..geometry.wkb import POLYGON_CODE, Wkb, type_codes
-from ..options import Area, Options
+from ..options import Options
 from ..patches.polygons import NO_CLASS, Removed, Rules, without_small_things
 from ..runtime.workers import Workers
 from ..topology.noding import crossing_routes
 from ..topology.rings import one_sided
+from ..values import Area
 from .problem import Problem, connect, find_noise, least_area, per_feature
 from .source import Source
 

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import OptionError
-from ..options import LENGTHS, Distance, Options
+from ..options import LENGTHS, Options
 from ..runtime.compiler import inlined
+from ..values import Distance
 
 _ROWS = 3600
 #: Global rasters overshoot the pole by a pixel. Beyond this, the coordinates are not lon/lat at all.

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..errors import OptionError
 from ..geometry.wkb import Wkb
-from ..options import Area, Options
+from ..options import Options
 from ..runtime.workers import Workers
+from ..values import Area
 from ..verbs import for_vectorize
 from .bands import levels_of, traced_bands
 from .classes import ClassArea, Grid, Image, count_classes

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..errors import MdlError
 from ..noise.bits import GAUSSIAN_WIDTH
-from ..options import positive
 from ..runtime.compiler import inlined, kernel
 from ..runtime.workers import Workers
+from ..values import positive
 
 #: Intervals that compete at once. The hopeless ones leave anyway, so this binds only on long level stretches.
 _RIVALS = 128

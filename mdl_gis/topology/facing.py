@@ -36,6 +36,7 @@ from .crossings import Crossings
 from .network import Network
 from .predicates import precedes
 from .rings import one_sided
+from .routes import Routes
 
 #: A gap is narrow, and is kept so, up to these shares of a ring's thickness and of its step.
 _NARROW = 0.123, 0.491
@@ -123,20 +124,23 @@ def _limit(paths: Paths, network: Network, ground: Ground, snap: float, reach: _
 
 
 class _Visits(NamedTuple):
-    """The rings' vertices at each place, as linked lists that end with -1."""
+    """The rings' vertices at each place that takes part, as linked lists that end with -1."""
 
     first: np.ndarray
     following: np.ndarray
+    vertex: np.ndarray
     feature: np.ndarray
 
 
 @kernel
-def _link(paths: Paths, network: Network, visits: _Visits, start: int, stop: int) -> None:
-    routes = network.routes
-    for path in range(start, stop):
+def _link(paths: Paths, routes: Routes, wanted: np.ndarray, visits: _Visits) -> None:
+    count = 0
+    for path in range(len(paths.kind)):
         for i in range(routes.offsets[path], routes.offsets[path + 1] if paths.kind[path] >= SHELL else 0):
-            visits.following[i], visits.feature[i] = visits.first[routes.place[i]], paths.feature[path]
-            visits.first[routes.place[i]] = i
+            place = routes.place[i]
+            if wanted[place]:
+                visits.following[count], visits.vertex[count] = visits.first[place], i
+                visits.feature[count], visits.first[place], count = paths.feature[path], count, count + 1
 
 
 @inlined
@@ -144,7 +148,8 @@ def _shares(network: Network, visits: _Visits, place: int, other: int, edge: int
     """Whether a feature at `place` is also at `other`, and leaves it by `edge` unless that is negative."""
     there = visits.first[other]
     while there >= 0:
-        leaves = edge < 0 or (network.uses.step[there] != 0 and edge_after(network.uses, there) == edge)
+        vertex = visits.vertex[there]
+        leaves = edge < 0 or (network.uses.step[vertex] != 0 and edge_after(network.uses, vertex) == edge)
         here = visits.first[place] if leaves else -1
         while here >= 0:
             if visits.feature[here] == visits.feature[there]:
@@ -288,8 +293,10 @@ def find_facing(
     while len(more := more[arcs.offsets[arc[more] + 1] <= link[more, LAST]]):  # Leaves with several short arcs.
         arc[more] += 1
         leaf_narrow[more] = np.maximum(leaf_narrow[more], reach.narrow[arc[more]])
-    visits = _Visits(np.full(len(paths.xy), -1, np.int32), *np.empty((2, len(routes.place)), np.int32))
-    workers.run_in_order(_link, routes.offsets, paths, network, visits)
+    visits = _Visits(np.full(len(paths.xy), -1, np.int32), *np.empty((3, len(routes.place)), np.int32))
+    wanted = np.zeros(len(paths.xy), bool)
+    wanted[arcs.place[reach.loose]] = True
+    _link(paths, routes, wanted, visits)
     leaves, seen, count = np.arange(tree.leaves), np.zeros(tree.leaves, bool), len(arcs.xy)
     s = _Search(ground, reach.narrow, feature, leaf_narrow, leaves, np.full(count, -1, np.int32), np.empty(count), seen)
 

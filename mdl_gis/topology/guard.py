@@ -27,15 +27,14 @@ from .boxtree import (
     Tree,
     begin,
     box_probe,
-    for_vertices,
     gather,
     holds,
     new_stack,
     next_leaf,
-    of_slots,
     probe_of,
     widened,
 )
+from .indexing import for_vertices, of_slots
 from .predicates import precedes, side
 
 #: Verdicts other than a slot to restore. A WATCHED shortcut is sound now, but passes vertices that may come back.

@@ -26,13 +26,13 @@ from .boxtree import (
     begin,
     box_probe,
     gather_for,
-    index,
     leaves_with,
     new_stack,
     next_leaf,
     parent_of,
 )
 from .guard import Bound, farthest
+from .indexing import index
 from .predicates import side
 from .solution import Solution
 

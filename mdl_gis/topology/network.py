@@ -11,7 +11,8 @@ from ..geometry.paths import Paths
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
 from .arcs import Arcs, Uses, cut, departures, edge_after
-from .boxtree import Tree, index
+from .boxtree import Tree
+from .indexing import index
 from .routes import Routes
 
 

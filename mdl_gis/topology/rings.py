@@ -137,15 +137,14 @@ def _mark_sides(paths: Paths, network: Network, sides: np.ndarray, start: int, s
         for i in range(first, last):
             if uses.step[i]:
                 edge = edge_after(uses, i)
-                sides[edge] |= LEFT if inside_left == (uses.step[i] > 0) else RIGHT
+                sides[0 if inside_left == (uses.step[i] > 0) else 1, edge] = 1
 
 
 def one_sided(paths: Paths, network: Network, workers: Workers) -> np.ndarray:
     """For each edge LEFT or RIGHT if it has polygons on that side only, and else 0."""
-    sides = np.zeros(len(network.arcs.xy), np.int8)
-    workers.run_in_order(_mark_sides, network.routes.offsets, paths, network, sides)
-    sides[sides == LEFT | RIGHT] = 0
-    return sides
+    left, right = sides = np.zeros((2, len(network.arcs.xy)), np.int8)
+    workers.run(_mark_sides, network.routes.offsets, paths, network, sides)
+    return (left * LEFT + right * RIGHT) * (left ^ right)
 
 
 def outer_edges(paths: Paths, network: Network, workers: Workers) -> tuple[np.ndarray, np.ndarray]:

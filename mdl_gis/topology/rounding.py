@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from ..geometry.ground import Units
-from ..options import Distance
 from ..runtime.workers import Workers
+from ..values import Distance
 from .arcs import Arcs
 from .motion import MotionGuard, moved
 

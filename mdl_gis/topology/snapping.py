@@ -14,7 +14,8 @@ from ..geometry.arrays import owners
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
 from .arcs import Arcs
-from .boxtree import FIRST, Tree, new_stack, next_leaf, of_slots, probe_of, widened
+from .boxtree import FIRST, Tree, new_stack, next_leaf, probe_of, widened
+from .indexing import of_slots
 from .rounding import from_cells
 
 #: Decimal coordinates often lie exactly between two cells. This share of a cell breaks all such ties the same way.

@@ -8,8 +8,9 @@ from ..geometry.arrays import owners
 from ..geometry.paths import HOLE, SHELL, Paths
 from ..runtime.workers import Workers
 from .arcs import Arcs
-from .boxtree import FIRST_GROUP, index
+from .boxtree import FIRST_GROUP
 from .contacts import HOST, MET, VERTEX, find_contacts
+from .indexing import index
 from .rings import windings
 from .routes import Routes
 

@@ -11,7 +11,8 @@ from ..engine.outcome import Outcome
 from ..engine.pipeline import simplify_quietly
 from ..engine.source import Hints
 from ..geometry.wkb import Wkb
-from ..options import Distance, Options
+from ..options import Options
+from ..values import Distance
 
 
 class Draft(NamedTuple):

@@ -10,8 +10,9 @@ import numpy as np
 from ..geometry.ground import Units, edge_lengths, scales
 from ..geometry.paths import POINT, flatten
 from ..geometry.wkb import Wkb
-from ..options import PAPER_METRES, Distance, Options
+from ..options import Options
 from ..runtime.workers import Workers
+from ..values import PAPER_METRES, Distance
 
 #: Unless the user names one, TopoJSON's cell is at most this share of a short segment, of the deviation that is
 #: allowed, and of the smallest feature. That last rule takes two more digits at most.

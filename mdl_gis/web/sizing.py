@@ -16,8 +16,8 @@ import numpy as np
 from ..engine.outcome import Outcome
 from ..errors import MdlError
 from ..figures.numbers import area_text, size_text
-from ..options import Area, Distance
 from ..runtime.workers import Workers
+from ..values import Area, Distance
 from .draft import Draft
 from .measures import Measures, fine_grid, power_of_ten_below
 

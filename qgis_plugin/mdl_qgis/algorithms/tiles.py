@@ -6,7 +6,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingParameterFileDestination, QgsProcessingParameterString
 
-from mdl_gis.options import SPECS, Options, zoom_range
+from mdl_gis.options import SPECS, Options
+from mdl_gis.values import zoom_range
 
 from .. import encoder
 from ..i18n import tr

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from qgis.core import QgsCoordinateReferenceSystem, QgsProcessingException, QgsProcessingParameterString
 
-from mdl_gis.options import UNCLASSED
+from mdl_gis.values import UNCLASSED
 
 from .. import library
 from ..features import Features

@@ -12,7 +12,8 @@ from qgis.core import (
 
 from mdl_gis.figures.numbers import size_text
 from mdl_gis.geometry.wkb import Wkb
-from mdl_gis.options import SPECS, byte_count
+from mdl_gis.options import SPECS
+from mdl_gis.values import byte_count
 from mdl_gis.verbs import for_generalize
 
 from ..i18n import tr
