@@ -1,4 +1,4 @@
-"""What users write for an option, such as "5m", "10%" or "1:50k", as a value. Each parser gets the option's name too."""
+"""What users write for an option, such as "5m", "10%" or "1:50k", as a value."""
 
 from __future__ import annotations
 
