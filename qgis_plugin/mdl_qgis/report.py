@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from mdl_gis.figures.brief import MOST_CLASS_LINES, Summary
 from qgis.core import QgsProcessingFeedback, QgsProcessingOutputNumber, QgsProcessingOutputString
+
+from mdl_gis.figures.summary import MOST_CLASS_LINES, Summary
 
 from .i18n import tr
 

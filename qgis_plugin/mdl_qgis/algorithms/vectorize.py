@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from mdl_gis.figures.brief import MOST_CLASS_LINES
 from qgis.core import (
     Qgis,
     QgsProcessing,
@@ -19,6 +18,7 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
+from mdl_gis.figures.summary import MOST_CLASS_LINES
 from mdl_gis.geometry.wkb import Wkb
 from mdl_gis.options import OF_ROWS
 from mdl_gis.raster import classes
