@@ -27,7 +27,7 @@ class Plugin:
         try:
             from .provider import Provider
         except Exception:
-            # The library imports NumPy, and pandas beside GeoPandas. A broken one must not get in QGIS's way.
+            # The library imports NumPy and GDAL. A broken one must not get in QGIS's way.
             message = tr("MDL Simplify is off, because a Python package that it needs did not load:")
             QgsMessageLog.logMessage(f"{message}\n{traceback.format_exc()}", "MDL", Qgis.MessageLevel.Critical)
             return

@@ -88,8 +88,7 @@ def test_an_old_shapely_matters_only_where_it_is_needed(new_qgis, data, tmp_path
 
 def test_a_library_that_cannot_load_leaves_qgis_working(new_qgis, data, tmp_path):
     qgis = new_qgis()
-    (qgis.profile / "python/geopandas.py").touch()
-    (qgis.profile / "python/pandas.py").write_text("raise ValueError('numpy.dtype size changed')")
+    (qgis.profile / "python/difflib.py").write_text("raise ValueError('numpy.dtype size changed')")
     done = qgis.attempt("native:centroids", INPUT=data / "fields.gpkg", OUTPUT=tmp_path / "out.gpkg")
     assert done.returncode == 0
     assert "MDL Simplify is off" in done.stderr and "numpy.dtype size changed" in done.stderr
