@@ -242,7 +242,12 @@ def web(folder: Path) -> Rows:
 
     yield ["Work", "Layer", "Vertices", "Ours", "Peer", "Peer's", "Peer / ours"]
     ogr2ogr = program("ogr2ogr")
-    for name, layer in ("countries", layers.countries(500_000)), ("districts", layers.districts(100_000)):
+    made = {
+        "countries": layers.countries(500_000),
+        "districts": layers.districts(100_000),
+        "land_cover": layers.land_cover(30_000),
+    }
+    for name, layer in made.items():
         frame = geopandas.GeoDataFrame({"number": np.arange(len(layer))}, geometry=layer)
         frame = frame.set_crs(4326 if name == "countries" else CRS).to_crs(4326)
         frame.to_file(source := folder / f"{name}.gpkg")
@@ -250,7 +255,7 @@ def web(folder: Path) -> Rows:
         peer = seconds(lambda frame=frame, step=step: topojson.Topology(frame, toposimplify=step).to_dict(), runs=1)
         rows = {"TopoJSON": (seconds(frame.mdl.to_topojson), "`topojson`", peer)}
         plain = [*COMMAND, "-overwrite", folder / "map.topojson", source]
-        for limit in "60kB", "250kB":
+        for limit in ("60kB", "250kB") if name != "land_cover" else ():
             rows[f"`--max-size {limit}`"] = process([*plain, "--max-size", limit])[0], "A plain run", process(plain)[0]
         if ogr2ogr and name == "countries":
             flags = ["-dsco", "MINZOOM=0", "-dsco", "MAXZOOM=8", "-dsco", "SIMPLIFICATION=8"]

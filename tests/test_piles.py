@@ -25,10 +25,12 @@ def spokes(rng):
 def test_the_index_for_piles_finds_what_the_plain_one_does(make, options, monkeypatch):
     layers = [make(np.random.default_rng(seed)) for seed in range(5)]
     expected = [simplify(layer, **options) for layer in layers]
-    for name, value in ("_SMALL_TREE", 0), ("_PILED_UP", 0), ("_HUB", 3):
+    for name, value in ("_SMALL_TREE", 0), ("_HUB", 3), ("_MOSTLY", 0), ("_LARGE", 0.01):
         monkeypatch.setattr(indexing, name, value)
-    for layer, plain in zip(layers, expected):
-        assert (simplify(layer, **options) == plain).all()
+    for limit in 0, 0.01:  # All pieces are cut into edges, and then only the large ones.
+        monkeypatch.setattr(indexing, "_PILED_UP", limit)
+        for layer, plain in zip(layers, expected):
+            assert (simplify(layer, **options) == plain).all()
 
 
 @pytest.mark.parametrize("corners", [1, 16])

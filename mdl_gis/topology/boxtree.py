@@ -4,7 +4,7 @@ Leaves are sorted by group, then by size, then along a Hilbert curve, and a sear
 A search for the leaves before one's own thus meets each pair once, from the larger piece, and long edges never blur
 the boxes of the dense ones.
 
-Where long edges lie close together, their boxes pile up. Each edge is then a leaf of its own, and each node also has a
+Where long edges lie close together, their boxes pile up. Each is then a leaf of its own, and each node also has a
 strip that holds its edges.
 """
 

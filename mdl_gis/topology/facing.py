@@ -307,8 +307,7 @@ def find_facing(
             search = s._replace(leaves=leaves, share=share)
             workers.run(_search, len(leaves), network, visits, search, scratch=new_stack, weight=PIECE_EDGES)
             if share < 1:
-                first, last = link[leaves, FIRST], link[leaves, LAST]
-                leaves = leaves[(s.edge[first] < 0) | ((s.edge[last] < 0) & arcs.last[last])]
+                leaves = np.intersect1d(leaves, leaves_with(tree, s.edge < 0), assume_unique=True)
 
     if since is not None and not len(tree.strip):
         look(changed := leaves_with(tree, since.changed.take(arcs.place)))

@@ -17,6 +17,10 @@ _SHARED_SLOTS = 11
 _UNSORTED, _SMALL_TREE = 64, 1024
 #: Boxes pile up if they cover the extent this many times. A node is a hub if this many arcs end there.
 _PILED_UP, _HUB = 16, 64
+#: Boxes of less than this part of the area that would pile up play no part in it.
+_LARGE = 16
+#: A piece is straight if its chord is this share of its box's diagonal, and strips help if this share of the area is.
+_STRAIGHT, _MOSTLY = 0.85, 0.5
 #: A box is wider than its piece by this share, which covers the clearance that moving vertices keep.
 _MARGIN = 1e-5
 
@@ -149,12 +153,23 @@ def _fit_strips(xy: np.ndarray, moved: np.ndarray, pad: float, tree: Tree, start
         tree.strip[node, 0], tree.strip[node, 1], tree.strip[node, 2], tree.strip[node, 3] = ux, uy, low - by, high + by
 
 
-def _piles_up(tree: Tree) -> bool:
-    if tree.leaves < _SMALL_TREE:
-        return False
-    box, (x0, y0, x1, y1) = tree.box[: tree.leaves], tree.box[-1]
-    groups = len(tree.group_start) - 1 - FIRST_GROUP  # They may lie over one another.
-    return bool(((box[:, 2] - box[:, 0]) * (box[:, 3] - box[:, 1])).sum() > _PILED_UP * groups * (x1 - x0) * (y1 - y0))
+def _piled(tree: Tree, xy: np.ndarray) -> np.ndarray:
+    """The leaves whose boxes pile up, if they do. Strips are of no use in a tangle, whose pieces zigzag."""
+    box, link, (x0, y0, x1, y1) = tree.box[: tree.leaves], tree.link[: tree.leaves], tree.box[-1]
+    room = (len(tree.group_start) - 1 - FIRST_GROUP) * (x1 - x0) * (y1 - y0)  # Groups may lie over one another.
+    wide, high = box[:, 2] - box[:, 0], box[:, 3] - box[:, 1]
+    if (total := (area := wide * high).sum()) <= _PILED_UP * room:
+        return np.zeros(tree.leaves, bool)
+    chord = np.hypot(*(xy[link[:, LAST]] - xy[link[:, FIRST]]).T)
+    return (area > _PILED_UP * room / tree.leaves / _LARGE) & (
+        area[chord >= _STRAIGHT * np.hypot(wide, high)].sum() >= _MOSTLY * total
+    )
+
+
+def _slots_in(pieces: np.ndarray, count: int, with_last: bool) -> np.ndarray:
+    slots, chosen = pieces[:, FIRST, None] + np.arange(_SHARED_SLOTS + 1), np.zeros(count, bool)
+    chosen[slots[slots < pieces[:, LAST, None] + with_last]] = True
+    return chosen
 
 
 def _at_hubs(arcs: Arcs) -> np.ndarray:
@@ -173,14 +188,18 @@ def index(
     )
     pieces, groups = pieces[: _cut_pieces(arcs, pieces)], None if group is None else group[arcs.path]
     tree = _tree_of(pieces, arcs, groups, to, pad, workers)
-    if not _piles_up(tree):
+    if tree.leaves < _SMALL_TREE or not (piled := _piled(tree, arcs.xy)).any():
         return tree
-    pieces, at_hub = _points(arcs, np.flatnonzero(~arcs.last | np.roll(arcs.last, 1))), _at_hubs(arcs)
-    pieces[:, LAST] += ~arcs.last[pieces[:, FIRST]]
+    pieces, at_hub = tree.link[: tree.leaves], _at_hubs(arcs)
+    piled &= pieces[:, LAST] > pieces[:, FIRST]
+    edges = _points(arcs, np.flatnonzero(_slots_in(pieces[piled], len(arcs.xy), False) & ~arcs.last))
+    edges[:, LAST] += 1
+    pieces = np.concatenate([pieces[~piled], edges])
 
     def hub_of(pieces: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         slot = np.where(at_hub[pieces[:, FIRST]], pieces[:, FIRST], pieces[:, LAST])
-        return np.where(at_hub[slot], slot, -1), np.where(at_hub[slot], arcs.place[slot], arcs.place.max() + 1)
+        is_spoke = at_hub[slot] & (pieces[:, LAST] - pieces[:, FIRST] == 1)
+        return np.where(is_spoke, slot, -1), np.where(is_spoke, arcs.place[slot], arcs.place.max() + 1)
 
     tree = _tree_of(pieces, arcs, groups, to, pad, workers, hub_of(pieces)[1])
     slot, place = hub_of(tree.link[: tree.leaves])
@@ -191,7 +210,7 @@ def index(
 
 
 def for_vertices(tree: Tree, arcs: Arcs, workers: Workers) -> Tree:
-    """A tree for finding vertices only. Where boxes pile up it has no edges, and few of the slots at each hub.
+    """A tree for finding vertices only. Where boxes pile up it has no single edges, and few of the slots at each hub.
 
     An arc between two hubs keeps both ends, so that any two arcs with the same ends still meet at one of them.
     """
@@ -200,7 +219,10 @@ def for_vertices(tree: Tree, arcs: Arcs, workers: Workers) -> Tree:
     spare, start, end = _at_hubs(arcs), arcs.offsets[:-1], arcs.offsets[1:] - 1
     hubs, between = np.flatnonzero(spare), spare[start] & spare[end]
     spare[start[between]] = spare[end[between]] = spare[hubs[np.unique(arcs.place[hubs], return_index=True)[1]]] = False
-    return of_slots(tree, arcs, np.flatnonzero(~spare), workers)
+    pieces = tree.link[: tree.leaves]
+    single = pieces[:, LAST] - pieces[:, FIRST] == 1
+    points = _points(arcs, np.flatnonzero(_slots_in(pieces[single], len(arcs.xy), True) & ~spare))
+    return _tree_of(np.concatenate([pieces[~single], points]), arcs, tree.group, arcs.xy, 0.0, workers)
 
 
 def _points(arcs: Arcs, slots: np.ndarray) -> np.ndarray:
