@@ -26,6 +26,8 @@ _ENCLOSES = np.array([4, 3, 3, 12])
 _RARITY_BITS, _USUAL_CIRCLES, _RAREST = 10.0, 0.15, 3.0
 #: A stroke that is too coarse is cut again with a quarter of the noise, at most this often.
 _RETRIES = 4
+#: Each quarter brings the worst sample at most about this many times nearer, so a stroke that is far off skips some.
+_GAIN = 1.53
 #: A piece may use this share of a bound. Its corners and fixed vertices need the rest.
 _OF_BOUND = 0.8
 #: A ring of fewer pixel edges than this shows no direction but the grid's.
@@ -94,10 +96,10 @@ class Rigid:
         if len(chance := best._walls_by_chance()):
             terms.direction[chance] = 0.0
             best = cut_anew(chance, terms, noise)
-        for retry in range(1, _RETRIES + 1):
-            if not len(coarse := best._too_coarse()):
-                break
-            best = cut_anew(coarse, terms, noise._replace(per_bit=noise.per_bit / 4**retry))
+        quarters = np.zeros(len(every))
+        while len(coarse := np.flatnonzero(((steps := best._too_coarse()) > 0) & (quarters < _RETRIES))):
+            quarters = np.minimum(quarters + steps, _RETRIES)
+            best = cut_anew(coarse, terms, noise._replace(per_bit=noise.per_bit / 4**quarters))
         if tangents is not None:
             best.outline = best.outline._replace(direction=best._direction(best._walls, terms.direction))
             best._agreement = tangents.agreement * (name == "auto")
@@ -143,10 +145,12 @@ class Rigid:
         return self._users.is_ring & (self._users.by_path(self._by_stroke(_ENCLOSES[self.outline.kind])) < 12)
 
     def _too_coarse(self) -> np.ndarray:
-        """The strokes that break their bound, or whose ring is flat."""
-        stroke, coarse = self.outline.pieces.stroke, self._flat_rings()[self._users.path].any(axis=1)
-        coarse[stroke[self._figures[:, _WORST] > _OF_BOUND * self._noise.bound[stroke]]] = True
-        return np.flatnonzero(coarse)
+        """For a stroke that breaks its bound, or whose ring is flat: about how often to quarter its noise. Else 0."""
+        stroke, steps = self.outline.pieces.stroke, self._flat_rings()[self._users.path].any(axis=1).astype(float)
+        worst, allowed = self._figures[:, _WORST], _OF_BOUND * self._noise.bound[stroke]
+        excess = worst[worst > allowed] / np.maximum(allowed[worst > allowed], 1e-300)
+        np.maximum.at(steps, stroke[worst > allowed], np.ceil(np.log(excess) / math.log(_GAIN)).clip(1))
+        return steps
 
     def bits(self) -> np.ndarray:
         return np.array([self._by_stroke(_PRICES[self.outline.kind]), self._by_stroke(self._figures[:, _BITS])])
