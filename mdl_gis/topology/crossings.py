@@ -32,7 +32,7 @@ class Crossings(NamedTuple):
     fixed: np.ndarray
     #: Edges of borders that cross a border.
     defects: np.ndarray
-    #: Arcs that cross several others at many of their edges, as heaped buffers do.
+    #: Borders that cross several others at many of their edges, as heaped buffers do.
     tangled: np.ndarray
 
 
@@ -73,9 +73,9 @@ def _list(arcs: Arcs, tree: Tree, out: _Listing, stack: np.ndarray, start: int, 
                     out.fixed[row] |= lies_inside(xy, a, c, d) or lies_inside(xy, b, c, d)
 
 
-def _tangled(arcs: Arcs, edges: np.ndarray, partners: np.ndarray) -> np.ndarray:
+def _tangled(arcs: Arcs, edges: np.ndarray, partners: np.ndarray, defect: np.ndarray) -> np.ndarray:
     """An untidy copy of a border crosses it often too, but is one arc and not many."""
-    rows = np.flatnonzero(partners[:, _TANGLE - 1] >= 0)
+    rows = np.flatnonzero((partners[:, _TANGLE - 1] >= 0) & defect)
     if not len(rows):
         return rows
     others = np.sort(owners_of(arcs.offsets, partners[rows]), axis=1)
@@ -94,7 +94,7 @@ def list_crossings(arcs: Arcs, tree: Tree, suspects: np.ndarray, workers: Worker
         workers.run(_list, len(edges), arcs, tree, out, scratch=new_stack, weight=16)
     row, column = ((out.partners >= 0) & ~out.fixed[:, None]).nonzero()
     pairs = np.column_stack([edges[row], out.partners[row, column]])
-    return Crossings(pairs, edges[out.fixed], edges[out.defect], _tangled(arcs, edges, out.partners))
+    return Crossings(pairs, edges[out.fixed], edges[out.defect], _tangled(arcs, edges, out.partners, out.defect))
 
 
 @kernel
