@@ -108,6 +108,30 @@ def test_the_sieve_removes_specks_against_nodata():
     assert len(vectorize(pixels, nodata=2, min_area="0.04ha", transform=NORTH_UP, crs=32632)) == 1
 
 
+def terrace(gap_width):
+    """Ten houses in a row, with a closed gap in the first party wall, a hole in the third house, and an open alley."""
+    houses = np.pad(np.arange(1, 11).repeat(20)[None].repeat(30, axis=0), 5)
+    houses[15:21, 24 : 24 + gap_width] = houses[20, 55] = houses[:20, 105] = 0
+    return houses
+
+
+@pytest.mark.parametrize(
+    ("width", "settings", "gaps"), [(1, {}, 1), (2, {}, 1), (3, {}, 2), (2, {"snap": 0}, 2), (2, {"model": "line"}, 2)]
+)
+def test_an_instance_mask_loses_only_the_thin_closed_gaps_between_its_objects(width, settings, gaps):
+    houses = mdl_gis.vectorize(terrace(width), nodata=0, **settings)
+    assert houses["value"].tolist() == list(range(1, 11))
+    assert len(houses.union_all().interiors) == gaps
+    assert sum(row["sieved"] for row in houses.attrs["classes"]) == 6 * width * (gaps == 1)
+
+
+@pytest.mark.parametrize("classes", [2, 10])
+def test_nodata_between_classes_stays(classes):
+    twice = np.tile(terrace(1), (2, 1))
+    cover = mdl_gis.vectorize(np.where(twice, twice % classes + 1, 0), nodata=0)
+    assert not any(row["sieved"] for row in cover.attrs["classes"])
+
+
 def test_many_labels_are_classes_but_a_surface_is_not():
     assert len(mdl_gis.vectorize(ROWS // 4 * 20 + COLUMNS // 4)) == 400
     island = np.maximum(900 - (ROWS - 40) ** 2 - (COLUMNS - 40) ** 2, 0)

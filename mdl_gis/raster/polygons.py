@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import OptionError
 from ..geometry.wkb import Wkb
 from ..options import Options
+from ..patches.seams import without_seams
 from ..runtime.workers import Workers
 from ..values import Area
 from ..verbs import for_vectorize
@@ -106,6 +107,12 @@ def _sieved(
     return sieved(ranks, void, row_area, least, eight)
 
 
+def _joins(given: Mapping[str, Any]) -> bool:
+    """Plain lines follow the pixels as they are."""
+    snap = Options.parse({name: given.get(name) for name in ("crs", "snap")}).snap
+    return given["model"] != "line" and (snap is None or snap.value > 0)
+
+
 def _bands(image: Image, grid: Grid, given: dict[str, Any], threshold: Any) -> Traced:
     from ..geometry.shapes import to_wkb
 
@@ -130,5 +137,7 @@ def traced(image: Image, given: Mapping[str, Any], sieve: int | None, eight: boo
     void = len(values)
     ranks = np.searchsorted(values, image.pixels).astype(np.uint8 if void < 256 else np.int32, order="C")
     ranks[~image.valid] = void
+    if _joins(given):
+        ranks = without_seams(ranks, void)
     source = Ranks(_sieved(ranks, void, image, grid, given, eight), void, image.transform, eight)
     return Traced(source, values, counts, grid, image.legend or Legend.of_colours(values), given)
