@@ -16,10 +16,10 @@ _WIDEST_TURN = 0.55
 
 class Canvas(NamedTuple):
     #: For each stroke: where its two ends stand on its plane, and the most vertices that it may have between them.
-    #: A model moves the ends of a closed stroke itself.
+    #: A model draws the end of a closed stroke itself, as its last vertex.
     ends: np.ndarray
     room: np.ndarray
-    #: Rows of X and Y on the plane, and a position on the source. A stroke has two for each sample, and `used` of them.
+    #: Rows of X and Y on the map, and a position on the source. A stroke has two for each sample, and `used` of them.
     vertices: np.ndarray
     used: np.ndarray
 
@@ -29,16 +29,14 @@ class Canvas(NamedTuple):
         ends = (ends - s.plane[:, None, X0 : Y0 + 1]) * s.plane[:, None, KX : KY + 1]
         return cls(ends, room, np.empty((2 * len(s.mark), 3)), np.zeros(len(room), np.int64))
 
+    def last_drawn(self, s: Strokes, which: np.ndarray) -> np.ndarray:
+        return self.vertices[2 * s.rows[which, 0] + self.used[which] - 1, :2]
+
     def drawn(self, s: Strokes, which: np.ndarray) -> np.ndarray:
-        """The vertices of these strokes, on the map."""
+        """The rows of these strokes' vertices, in the order of the source."""
         count = self.used[which]
-        rows = self.vertices[np.arange(count.sum()) + (2 * s.rows[which, 0] - count.cumsum() + count).repeat(count)]
-        rows[:, :2] = on_map(s, which.repeat(count), rows[:, :2])
-        return rows
-
-
-def on_map(s: Strokes, stroke: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    return s.plane[:, X0 : Y0 + 1].take(stroke, axis=0) + xy / s.plane[:, KX : KY + 1].take(stroke, axis=0)
+        rows = np.arange(count.sum()) + (2 * s.rows[which, 0] - count.cumsum() + count).repeat(count)
+        return rows[self.vertices[rows, 2].argsort(kind="stable")]
 
 
 @inlined
@@ -47,6 +45,7 @@ def put(s: Strokes, canvas: Canvas, stroke: int, x: float, y: float, row: int, s
     at, out = s.samples[row, ARRIVES], 2 * s.rows[stroke, 0] + canvas.used[stroke]
     if share > 0.0:
         at = s.samples[row, LEAVES] + share * (s.samples[row + 1, ARRIVES] - s.samples[row, LEAVES])
+    x, y = s.plane[stroke, X0] + x / s.plane[stroke, KX], s.plane[stroke, Y0] + y / s.plane[stroke, KY]
     canvas.vertices[out, 0], canvas.vertices[out, 1], canvas.vertices[out, 2] = x, y, at
     canvas.used[stroke] += 1
 
@@ -55,8 +54,6 @@ def put(s: Strokes, canvas: Canvas, stroke: int, x: float, y: float, row: int, s
 def close(s: Strokes, canvas: Canvas, stroke: int, x: float, y: float) -> None:
     """Draw the vertex at which a closed stroke ends, and begins."""
     put(s, canvas, stroke, x, y, s.rows[stroke, 1], 0.0)
-    for end in range(2):
-        canvas.ends[stroke, end, 0], canvas.ends[stroke, end, 1] = x, y
 
 
 @inlined

@@ -37,6 +37,10 @@ def _unit(z: np.ndarray) -> np.ndarray:
     return z / np.maximum(abs(z), 1e-300)
 
 
+def _pairs(z: np.ndarray) -> np.ndarray:
+    return z.view(float).reshape(-1, 2)
+
+
 def _shared(sums: np.ndarray, neighbours: np.ndarray) -> np.ndarray:
     """For each path, the sum of its block. Two blocks join if each agrees with the other best."""
     block, (a, b) = np.arange(len(sums)), neighbours.T
@@ -61,29 +65,48 @@ def _for_strokes(of_paths: np.ndarray, own: np.ndarray, users: Users) -> np.ndar
     return np.sqrt(np.where((fits[:, 0] > fits[:, 1]) & (choices[:, 0] != 0), choices[:, 0], choices[:, 1]))
 
 
+class _Straights(NamedTuple):
+    """Columns, with a row for each piece: its two paths, the size of its spread, and its fourfold angle."""
+
+    path: np.ndarray
+    size: np.ndarray
+    angle: np.ndarray
+
+
+@kernel
+def _add_near(pieces: _Straights, weight: np.ndarray, guess: np.ndarray, width: float, out: np.ndarray) -> None:
+    """Add up each path's angles, as far as they lie near its `guess`."""
+    for n in range(len(weight)):
+        x, y, reach = pieces.angle[n, 0], pieces.angle[n, 1], 2 * width * width + 2 / (pieces.size[n] + 1e-300)
+        for side in range(1 if pieces.path[n, 0] == pieces.path[n, 1] else 2):
+            path = pieces.path[n, side]
+            squared_miss = (1 - x * guess[path, 0] - y * guess[path, 1]) / 8
+            share = weight[n] * math.exp(-squared_miss / reach) * _PARTS
+            out[path, 0] += np.rint(share * x)
+            out[path, 1] += np.rint(share * y)
+
+
 def directions(stroke: np.ndarray, spreads: np.ndarray, users: Users, old: np.ndarray | None) -> np.ndarray:
     """Each stroke's doubled angle as cosine and sine, from some straight pieces and the `stroke` of each.
 
     Turning a piece by t costs 2 t squared times the size of its spread, in bits. With the `old` angles, the pieces are
     their walls.
     """
-    own_size, own_angle, (one, other) = abs(spreads), _unit(spreads) ** 2, users.path[stroke].T
-    rows = np.append(np.arange(len(stroke)), np.flatnonzero(one != other))
-    path, size, angle = np.append(one, other[one != other]), own_size[rows], own_angle[rows]
-    by_length, count = np.minimum(size, 30 * np.cbrt(size)), len(users.is_ring)
-    sums = _total(path, by_length * angle, count)
-    for width in (*_WIDE, *_NARROW) if old is None else (_WIDE[-1], _NARROW[0]):
-        squared_miss = (1 - (angle * _unit(sums)[path].conj()).real) / 8
-        near = np.exp(-squared_miss / (2 * width**2 + 2 / (size + 1e-300)))
-        sums = _total(path, (by_length if width in _WIDE else size) * near * angle, count)
+    size = abs(spreads)
+    angle, length = (spreads / np.maximum(size, 1e-300)) ** 2, np.cbrt(size)
+    pieces, by_length = _Straights(users.path.take(stroke, axis=0), size, _pairs(angle)), np.minimum(size, 30 * length)
+    sums = np.zeros(len(users.is_ring), complex)
+    for width in (math.inf, *_WIDE, *_NARROW) if old is None else (math.inf, _WIDE[-1], _NARROW[0]):
+        guess, sums = _unit(sums), np.zeros_like(sums)
+        _add_near(pieces, size if width in _NARROW else by_length, _pairs(guess), width, _pairs(sums))
 
-    sums = _shared(sums, users.path[users.path[:, 0] != users.path[:, 1]])
-    new = _for_strokes(sums, _total(stroke, np.cbrt(own_size) * own_angle, len(users.path)), users)
+    sums = _shared(sums / _PARTS, users.path[users.path[:, 0] != users.path[:, 1]])
+    new = _for_strokes(sums, _total(stroke, length * angle, len(users.path)), users)
     if old is not None:
         before = old.view(complex).ravel()
         turn = (new * before.conj()).real  # Walls that were found for one direction say nothing of a distant one.
         new = np.where(abs(turn) < math.cos(2 * _WIDE[-1]), before, np.sign(turn) * new)
-    return new.view(float).reshape(-1, 2)
+    return _pairs(new)
 
 
 @kernel
@@ -122,4 +145,4 @@ class Tangents(NamedTuple):
 
     def directions(self, users: Users) -> np.ndarray:
         """A first guess, in the form of `directions`."""
-        return _for_strokes(self.of_paths, self.of_strokes, users).view(float).reshape(-1, 2)
+        return _pairs(_for_strokes(self.of_paths, self.of_strokes, users))

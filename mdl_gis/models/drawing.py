@@ -8,10 +8,11 @@ import numpy as np
 
 from ..geometry.arrays import owners, owners_of
 from ..geometry.spans import Lines
+from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
 from ..topology.network import Network
 from ..topology.solution import Solution
-from .canvas import Canvas, on_map
+from .canvas import Canvas
 from .code import estimate
 from .contest import CHORDS, Winners, contest
 from .junctions import SURE, junction_moves
@@ -48,7 +49,7 @@ class Drawing(NamedTuple):
     #: The vertices that begin a chord which a model replaces, and one that a curve along pixel steps does.
     redrawn: np.ndarray
     finely: np.ndarray
-    #: The models' vertices, as rows of X, Y and a position on the source.
+    #: The models' vertices, as rows of X, Y and a position on the source, in its order.
     vertices: np.ndarray
     winners: Winners | None
     #: For each arc, how far its models may move it on the ground, or 0 if it has none.
@@ -58,19 +59,29 @@ class Drawing(NamedTuple):
         """The models' vertices, among the `fixed` ones and those of the `fitted` chords that no model replaces."""
         if self.winners is None:
             return fitted
-        stay = np.flatnonzero(fixed | ~self.redrawn)
-        position, new = fitted.slot[stay].astype(float), self.vertices[self.vertices[:, 2].argsort(kind="stable")]
-        at = position.searchsorted(new[:, 2] - _SAME_POSITION)
-        apart = (position[at] - new[:, 2] > _SAME_POSITION) & (np.diff(new[:, 2], prepend=-1) > _SAME_POSITION)
-        xy, position = (
-            np.insert(fitted.xy[stay], at[apart], new[apart, :2], axis=0),
-            np.insert(position, at[apart], new[apart, 2]),
-        )
-        offsets, slot = (
-            position.searchsorted(np.append(fitted.slot[fitted.offsets[:-1]], np.inf)),
-            position.astype(np.int64),
-        )
-        return Solution(offsets, xy, slot, position - slot)
+        room = len(fitted.xy) + len(self.vertices)
+        out = Solution(np.zeros_like(fitted.offsets), np.empty((room, 2)), np.empty(room, np.int64), np.zeros(room))
+        count = _merge(fitted, fixed | ~self.redrawn, self.vertices, out)
+        return Solution(out.offsets, out.xy[:count], out.slot[:count], out.along[:count])
+
+
+@kernel
+def _merge(old: Solution, stays: np.ndarray, new: np.ndarray, out: Solution) -> int:
+    """A new vertex at the position of another is left out."""
+    count = j = 0
+    for arc in range(len(old.offsets) - 1):
+        for i in range(old.offsets[arc], old.offsets[arc + 1]):
+            if not stays[i]:
+                continue
+            while j < len(new) and new[j, 2] - _SAME_POSITION <= old.slot[i]:
+                position, j = new[j, 2], j + 1
+                if old.slot[i] - position > _SAME_POSITION and (j == 1 or position - new[j - 2, 2] > _SAME_POSITION):
+                    out.xy[count, 0], out.xy[count, 1] = new[j - 1, 0], new[j - 1, 1]
+                    out.slot[count], out.along[count], count = int(position), position - int(position), count + 1
+            out.xy[count, 0], out.xy[count, 1], out.slot[count] = old.xy[i, 0], old.xy[i, 1], old.slot[i]
+            count += 1
+        out.offsets[arc + 1] = count
+    return count
 
 
 def _users(e: Evidence, arc: np.ndarray, edges: np.ndarray) -> Users:
@@ -130,7 +141,7 @@ def draw(name: str, e: Evidence, workers: Workers) -> Drawing:
         each.draw(np.flatnonzero(model == number), canvas)
     drawn = np.flatnonzero(model != CHORDS)
     rings = drawn[s.closed[drawn] & ~held[s.ends[drawn, 0]]]
-    xy[ends[rings]] = on_map(s, rings, canvas.ends[rings, 0])[:, None]
+    xy[ends[rings]] = canvas.last_drawn(s, rings)[:, None]
 
     stroke, reach = owners(links.offsets), np.zeros(len(arcs.path))
     np.maximum.at(reach, arc, np.where(model == CHORDS, 0.0, noise.bound)[stroke])
@@ -138,6 +149,5 @@ def draw(name: str, e: Evidence, workers: Workers) -> Drawing:
         _flags_between(vertices[flags[stroke]], len(xy))
         for flags in (model != CHORDS, winners.curved & s.on_lattice & ~s.thinned)
     )
-    return Drawing(
-        chords._replace(xy=xy), redrawn, finely, canvas.drawn(s, drawn), winners if len(drawn) else None, reach
-    )
+    new = canvas.vertices.take(canvas.drawn(s, drawn), axis=0)
+    return Drawing(chords._replace(xy=xy), redrawn, finely, new, winners if len(drawn) else None, reach)

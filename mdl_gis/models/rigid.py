@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 
 import numpy as np
 
+from ..geometry.arrays import gathered
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
 from . import outline
@@ -40,14 +40,12 @@ _BITS, _COSINE, _SINE, _WORST = range(4)
 
 
 @kernel
-def _measure(s: Strokes, noise: Noise, o: Outline, out: np.ndarray, start: int, stop: int) -> None:
-    for n in range(start, stop):
+def _measure(s: Strokes, which: np.ndarray, noise: Noise, o: Outline, out: np.ndarray, start: int, stop: int) -> None:
+    for number in range(start, stop):
+        n = which[number]
         stroke, i, j, kind = o.pieces.stroke[n], o.pieces.first[n], o.pieces.last[n], o.kind[n]
-        sums, trimmed, per_bit = (
-            sums_between(s.samples, i, j, 0.0),
-            outline.piece_sums(s, o.pieces, n),
-            noise.per_bit[stroke],
-        )
+        sums, per_bit = sums_between(s.samples, i, j, 0.0), noise.per_bit[stroke]
+        trimmed = outline.piece_sums(s, o.pieces, n) if s.on_lattice[stroke] else sums
         if kind == CIRCLE:
             out[n, _BITS] = noise_bits(circle_squares(sums), sums[6], per_bit)
         else:
@@ -60,11 +58,17 @@ def _measure(s: Strokes, noise: Noise, o: Outline, out: np.ndarray, start: int, 
                 out[n, _WORST] = max(out[n, _WORST], abs(offset))
 
 
+def _unbounded(noise: Noise) -> Noise:
+    """For pieces that are never drawn, so that their worst samples are not sought."""
+    return noise._replace(bound=np.full(len(noise.bound), np.inf))
+
+
 class Rigid:
     """Each stroke as pieces."""
 
     def __init__(self, strokes: Strokes, noise: Noise, users: Users, pieces: Outline, workers: Workers) -> None:
         self._strokes, self._noise, self._users, self.outline, self._workers = strokes, noise, users, pieces, workers
+        self._figures = np.empty((len(pieces.kind), _WORST + 1))
         #: For each path, the bits that a step along a wall saves against a curve's.
         self._agreement: np.ndarray | float = 0.0
 
@@ -72,47 +76,53 @@ class Rigid:
     def of_chords(cls, s: Strokes, noise: Noise, users: Users, workers: Workers) -> Rigid:
         runs = runs_from(s, s.mark >= KEPT)
         pieces = Outline(runs, np.full(len(runs.first), LINE, np.int8), np.zeros((len(s.rows), 2)))
-        return cls(s, noise, users, pieces, workers)
+        return cls(s, _unbounded(noise), users, pieces, workers)._measured()
 
     @classmethod
     def briefest(cls, name: str, s: Strokes, noise: Noise, users: Users, workers: Workers) -> Rigid:
         """With the kinds of piece that the model's `name` allows. Walls and their direction are found in turns."""
         pieces, every = Pieces(np.zeros(len(s.mark), bool), np.empty(len(s.mark), np.int8)), np.arange(len(s.rows))
 
-        def cut_anew(which: np.ndarray, terms: Terms, assumed: Noise) -> Rigid:
+        def cut_anew(which: np.ndarray, terms: Terms, assumed: Noise, old: Rigid | None = None) -> Rigid:
             cut(s, which, assumed, terms, pieces, workers)
-            runs = runs_from(s, pieces.begins)
-            return cls(s, noise, users, Outline(runs, pieces.kind[runs.first], terms.direction), workers)
+            runs, judged = runs_from(s, pieces.begins), noise._replace(bound=assumed.bound)
+            new = cls(s, judged, users, Outline(runs, pieces.kind[runs.first], terms.direction), workers)
+            return new._measured() if old is None else new._measured_after(old, which)
 
         tangents = None if name == "arc" else Tangents.of(s, users, workers)
         direction = np.zeros((len(every), 2)) if tangents is None else tangents.directions(users)
         terms = Terms(direction, np.full(len(every), np.inf if name == "square" else CIRCLE_BITS), LINE_BITS, 1)
         if tangents is not None:
             # Lines are cheap at first, or walls with steps between them would confirm a direction that is a little off.
-            trial = cut_anew(every, terms._replace(line=2 * WALL_BITS, stride=2), noise)
+            trial = cut_anew(every, terms._replace(line=2 * WALL_BITS, stride=2), _unbounded(noise))
             direction = trial._direction(trial.outline.kind != CIRCLE, None)
             terms = terms._replace(direction=direction, circle=terms.circle + trial._rarity_of_circles())
         best = cut_anew(every, terms, noise)
         if len(chance := best._walls_by_chance()):
             terms.direction[chance] = 0.0
-            best = cut_anew(chance, terms, noise)
+            best = cut_anew(chance, terms, noise, best)
         quarters = np.zeros(len(every))
         while len(coarse := np.flatnonzero(((steps := best._too_coarse()) > 0) & (quarters < _RETRIES))):
             quarters = np.minimum(quarters + steps, _RETRIES)
-            best = cut_anew(coarse, terms, noise._replace(per_bit=noise.per_bit / 4**quarters))
+            best = cut_anew(coarse, terms, noise._replace(per_bit=noise.per_bit / 4**quarters), best)
         if tangents is not None:
             best.outline = best.outline._replace(direction=best._direction(best._walls, terms.direction))
             best._agreement = tangents.agreement * (name == "auto")
         return best
 
-    @cached_property
-    def _figures(self) -> np.ndarray:
-        out, sizes = (
-            np.empty((len(self.outline.kind), _WORST + 1)),
-            np.append(self.outline.pieces.first, len(self._strokes.mark)),
-        )
-        self._workers.run(_measure, sizes, self._strokes, self._noise, self.outline, out)
-        return out
+    def _measured(self, which: np.ndarray | None = None) -> Rigid:
+        """With the figures of these pieces, or of all."""
+        pieces, which = self.outline.pieces, np.arange(len(self._figures)) if which is None else which
+        sizes = np.append(0, (pieces.last - pieces.first)[which].cumsum())
+        self._workers.run(_measure, sizes, self._strokes, which, self._noise, self.outline, self._figures)
+        return self
+
+    def _measured_after(self, old: Rigid, changed: np.ndarray) -> Rigid:
+        """The same, where all but the `changed` strokes have the pieces of `old`."""
+        stroke, first = self.outline.pieces.stroke, self.outline.pieces.offsets
+        earlier = np.arange(len(stroke)) + (old.outline.pieces.offsets - first)[stroke]
+        old._figures.take(earlier, axis=0, out=self._figures, mode="clip")
+        return self._measured(gathered(first, changed)[1])
 
     @property
     def _walls(self) -> np.ndarray:
@@ -122,7 +132,7 @@ class Rigid:
         return np.bincount(self.outline.pieces.stroke, of_pieces)
 
     def _direction(self, chosen: np.ndarray, old: np.ndarray | None) -> np.ndarray:
-        stroke, figures = self.outline.pieces.stroke[chosen], self._figures[chosen]
+        stroke, figures = self.outline.pieces.stroke[chosen], self._figures.compress(chosen, axis=0)
         spreads = (figures[:, _COSINE] + 1j * figures[:, _SINE]) / self._noise.per_bit[stroke]
         return directions(stroke, spreads, self._users, old)
 
@@ -173,4 +183,5 @@ class Rigid:
         self._workers.run(outline.judge_ends, len(which), self._strokes, which, self.outline, out, weight=16)
 
     def draw(self, which: np.ndarray, canvas: Canvas) -> None:
-        self._workers.run(outline.draw, len(which), self._strokes, which, self._noise, self.outline, canvas, weight=32)
+        sizes = np.append(0, np.diff(self._strokes.rows[which]).cumsum())
+        self._workers.run(outline.draw, sizes, self._strokes, which, self._noise, self.outline, canvas)

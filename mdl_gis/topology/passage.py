@@ -142,8 +142,9 @@ def travel(source: Arcs, old: Solution, new: Solution, limits: Limits, workers: 
         blamed[rows[beyond_bound(source, solution, limits.bound, workers)]] = True
         if limits.fence is not None:
             home |= limits.fence(arcs.xy, retreat.to, arcs.last)
-        if limits.veto is not None:
-            home |= limits.veto(solution).repeat(np.diff(arcs.offsets))
-        if not (news := retreat.send_back(blamed, home)).any():
+        news = retreat.send_back(blamed, home)
+        if limits.veto is not None and not news.any():
+            news = retreat.send_back(blamed, limits.veto(solution).repeat(np.diff(arcs.offsets)))
+        if not news.any():
             return solution
         blamed = guard.collisions(retreat.to, news)
