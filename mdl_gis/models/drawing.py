@@ -59,10 +59,8 @@ class Drawing(NamedTuple):
         """The models' vertices, among the `fixed` ones and those of the `fitted` chords that no model replaces."""
         if self.winners is None:
             return fitted
-        room = len(fitted.xy) + len(self.vertices)
-        out = Solution(np.zeros_like(fitted.offsets), np.empty((room, 2)), np.empty(room, np.int64), np.zeros(room))
-        count = _merge(fitted, fixed | ~self.redrawn, self.vertices, out)
-        return Solution(out.offsets, out.xy[:count], out.slot[:count], out.along[:count])
+        out = Solution.blank(fitted, len(fitted.xy) + len(self.vertices))
+        return out.first(_merge(fitted, fixed | ~self.redrawn, self.vertices, out))
 
 
 @kernel

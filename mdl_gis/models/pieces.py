@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.spans import over_spans
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
-from .code import ACROSS, ALONG, CIRCLE, LINE, WALL_BITS, Noise, noise_bits
+from .code import ACROSS, ALONG, CIRCLE, LINE, WALL_BITS, noise_bits
 from .moments import Sums, circle_squares, spread, with_mass
-from .strokes import PINNED, ROUNDING, STEP, UNIT, VERTEX, Strokes, X, Y, over_strokes
+from .strokes import PINNED, ROUNDING, STEP, UNIT, VERTEX, Strokes, X, Y
 
 _BEAM, _KINDS = 8, 4
 #: The rows of the beam, with a column for each beginning. After its ten sums: its sample and that one's place, and the
@@ -34,6 +35,15 @@ class Pieces(NamedTuple):
     begins: np.ndarray
     #: What the step that leaves it belongs to.
     kind: np.ndarray
+
+
+class Stretches(NamedTuple):
+    """Columns, with a row for each run of samples that is to be cut. No two of one stroke touch."""
+
+    stroke: np.ndarray
+    #: Its first and last sample, and the squared offset that costs a bit there.
+    rows: np.ndarray
+    per_bit: np.ndarray
 
 
 class Terms(NamedTuple):
@@ -153,25 +163,23 @@ def _pin_near(s: Strokes, row: int, first: int, last: int, reach: float) -> int:
 
 
 @kernel
-def _cut(
-    s: Strokes, which: np.ndarray, noise: Noise, terms: Terms, out: Pieces, work: _Work, start: int, stop: int
-) -> None:
-    for number in range(start, stop):
-        stroke = which[number]
-        first, last, unit = s.rows[stroke, 0], s.rows[stroke, 1], s.plane[stroke, UNIT]
+def _cut(s: Strokes, runs: Stretches, terms: Terms, out: Pieces, work: _Work, start: int, stop: int) -> None:
+    for n in range(start, stop):
+        stroke, first, last = runs.stroke[n], runs.rows[n, 0], runs.rows[n, 1]
+        unit, preceding = s.plane[stroke, UNIT], out.kind[first - 1] if first > s.rows[stroke, 0] else CIRCLE
         for kind in range(_KINDS):
             work.least[0, kind] = 0.0
         for k in range(_BEAM):
             _begin(work, k, 0, s.samples[first, X], s.samples[first, Y])
             for kind in (LINE, ALONG, ACROSS):
-                work.beam[_BEFORE + kind, k] = math.inf if k else 0.0
+                work.beam[_BEFORE + kind, k] = math.inf if k or (kind == preceding and kind != LINE) else 0.0
         for row in range(first + 1, last + 1):
             _extend(work.beam, s.samples, row - 1)
             out.begins[row - 1] = False
             if (last - row) % terms.stride == 0 if s.on_lattice[stroke] else s.mark[row] >= VERTEX:
-                _price(work.beam, terms, stroke, noise.per_bit[stroke])
+                _price(work.beam, terms, stroke, runs.per_bit[n])
                 _begin(work, _settle(work, row - first), row - first, s.samples[row, X], s.samples[row, Y])
-        end, drawn, kind = last - first, last, LINE
+        end, drawn, kind = last - first, last, out.kind[last] if last < s.rows[stroke, 1] else LINE
         while end > 0:
             kind = _best(work, end, kind)
             end = work.before[end, kind]
@@ -181,5 +189,5 @@ def _cut(
             out.begins[begin], drawn = True, min(begin, drawn)
 
 
-def cut(s: Strokes, which: np.ndarray, noise: Noise, terms: Terms, out: Pieces, workers: Workers) -> None:
-    over_strokes(_cut, s, which, _new_work, workers, noise, terms, out)
+def cut(s: Strokes, runs: Stretches, terms: Terms, out: Pieces, workers: Workers) -> None:
+    over_spans(_cut, runs.rows, _new_work, workers, s, runs, terms, out)

@@ -15,7 +15,7 @@ from .code import ACROSS, ALONG, CIRCLE, CIRCLE_BITS, LINE, LINE_BITS, WALL_BITS
 from .directions import Tangents, directions
 from .moments import circle_squares, spread, sums_between
 from .outline import Outline
-from .pieces import Pieces, Terms, cut, straight_bits
+from .pieces import Pieces, Stretches, Terms, cut, straight_bits
 from .strokes import KEPT, Strokes, Users, X, Y, runs_from
 
 _PRICES = np.array([LINE_BITS, WALL_BITS, WALL_BITS, CIRCLE_BITS])
@@ -24,9 +24,9 @@ _ENCLOSES = np.array([4, 3, 3, 12])
 #: Beside walls, a circle costs this many bits more each time that their share of the length halves, from this share
 #: on and this often at most.
 _RARITY_BITS, _USUAL_CIRCLES, _RAREST = 10.0, 0.15, 3.0
-#: A stroke that is too coarse is cut again with a quarter of the noise, at most this often.
+#: A piece that is too coarse is cut again with a quarter of the noise, at most this often.
 _RETRIES = 4
-#: Each quarter brings the worst sample at most about this many times nearer, so a stroke that is far off skips some.
+#: Each quarter brings the worst sample at most about this many times nearer, so a piece that is far off skips some.
 _GAIN = 1.53
 #: A piece may use this share of a bound. Its corners and fixed vertices need the rest.
 _OF_BOUND = 0.8
@@ -36,7 +36,8 @@ _SPECK_STEPS = 14
 _FEWEST_WALLS = 3
 
 #: The columns of a piece: its noise bits, its spread as `moments.spread` has it, and how far its worst sample is off.
-_BITS, _COSINE, _SINE, _WORST = range(4)
+#: Then how often the noise was quartered to cut it.
+_BITS, _COSINE, _SINE, _WORST, _QUARTERS = range(5)
 
 
 @kernel
@@ -68,7 +69,7 @@ class Rigid:
 
     def __init__(self, strokes: Strokes, noise: Noise, users: Users, pieces: Outline, workers: Workers) -> None:
         self._strokes, self._noise, self._users, self.outline, self._workers = strokes, noise, users, pieces, workers
-        self._figures = np.empty((len(pieces.kind), _WORST + 1))
+        self._figures = np.zeros((len(pieces.kind), _QUARTERS + 1))
         #: For each path, the bits that a step along a wall saves against a curve's.
         self._agreement: np.ndarray | float = 0.0
 
@@ -81,30 +82,30 @@ class Rigid:
     @classmethod
     def briefest(cls, name: str, s: Strokes, noise: Noise, users: Users, workers: Workers) -> Rigid:
         """With the kinds of piece that the model's `name` allows. Walls and their direction are found in turns."""
-        pieces, every = Pieces(np.zeros(len(s.mark), bool), np.empty(len(s.mark), np.int8)), np.arange(len(s.rows))
+        pieces, count = Pieces(np.zeros(len(s.mark), bool), np.empty(len(s.mark), np.int8)), len(s.rows)
 
-        def cut_anew(which: np.ndarray, terms: Terms, assumed: Noise, old: Rigid | None = None) -> Rigid:
-            cut(s, which, assumed, terms, pieces, workers)
-            runs, judged = runs_from(s, pieces.begins), noise._replace(bound=assumed.bound)
-            new = cls(s, judged, users, Outline(runs, pieces.kind[runs.first], terms.direction), workers)
-            return new._measured() if old is None else new._measured_after(old, which)
+        def cut_anew(stretches: Stretches, terms: Terms, assumed: Noise) -> Rigid:
+            cut(s, stretches, terms, pieces, workers)
+            runs = runs_from(s, pieces.begins)
+            return cls(s, assumed, users, Outline(runs, pieces.kind[runs.first], terms.direction), workers)
 
         tangents = None if name == "arc" else Tangents.of(s, users, workers)
-        direction = np.zeros((len(every), 2)) if tangents is None else tangents.directions(users)
-        terms = Terms(direction, np.full(len(every), np.inf if name == "square" else CIRCLE_BITS), LINE_BITS, 1)
+        direction = np.zeros((count, 2)) if tangents is None else tangents.directions(users)
+        terms = Terms(direction, np.full(count, np.inf if name == "square" else CIRCLE_BITS), LINE_BITS, 1)
+        whole = Stretches(np.arange(count), s.rows, noise.per_bit)
         if tangents is not None:
             # Lines are cheap at first, or walls with steps between them would confirm a direction that is a little off.
-            trial = cut_anew(every, terms._replace(line=2 * WALL_BITS, stride=2), _unbounded(noise))
+            trial = cut_anew(whole, terms._replace(line=2 * WALL_BITS, stride=2), _unbounded(noise))._measured()
             direction = trial._direction(trial.outline.kind != CIRCLE, None)
             terms = terms._replace(direction=direction, circle=terms.circle + trial._rarity_of_circles())
-        best = cut_anew(every, terms, noise)
+        best = cut_anew(whole, terms, noise)
         if len(chance := best._walls_by_chance()):
             terms.direction[chance] = 0.0
-            best = cut_anew(chance, terms, noise, best)
-        quarters = np.zeros(len(every))
-        while len(coarse := np.flatnonzero(((steps := best._too_coarse()) > 0) & (quarters < _RETRIES))):
-            quarters = np.minimum(quarters + steps, _RETRIES)
-            best = cut_anew(coarse, terms, noise._replace(per_bit=noise.per_bit / 4**quarters), best)
+            best = cut_anew(Stretches(*(column[chance] for column in whole)), terms, noise)
+        best._measured()
+        while (steps := best._too_coarse()).any():
+            stretches, quarters = best._stretches(steps)
+            best = cut_anew(stretches, terms, noise)._measured_after(best, steps > 0, stretches, quarters)
         if tangents is not None:
             best.outline = best.outline._replace(direction=best._direction(best._walls, terms.direction))
             best._agreement = tangents.agreement * (name == "auto")
@@ -117,12 +118,24 @@ class Rigid:
         self._workers.run(_measure, sizes, self._strokes, which, self._noise, self.outline, self._figures)
         return self
 
-    def _measured_after(self, old: Rigid, changed: np.ndarray) -> Rigid:
-        """The same, where all but the `changed` strokes have the pieces of `old`."""
-        stroke, first = self.outline.pieces.stroke, self.outline.pieces.offsets
-        earlier = np.arange(len(stroke)) + (old.outline.pieces.offsets - first)[stroke]
-        old._figures.take(earlier, axis=0, out=self._figures, mode="clip")
-        return self._measured(gathered(first, changed)[1])
+    def _stretches(self, steps: np.ndarray) -> tuple[Stretches, np.ndarray]:
+        """The runs of pieces whose noise is to be quartered so many `steps` more, and how often that is in all."""
+        pieces, chosen = self.outline.pieces, np.flatnonzero(steps)
+        first, last = pieces.first[chosen], pieces.last[chosen]
+        heads = np.flatnonzero(np.append(True, first[1:] != last[:-1]))
+        quarters = np.maximum.reduceat(self._figures[chosen, _QUARTERS] + steps[chosen], heads).clip(0, _RETRIES)
+        stroke, rows = pieces.stroke[chosen[heads]], np.c_[first[heads], np.maximum.reduceat(last, heads)]
+        return Stretches(stroke.astype(np.intp), rows, self._noise.per_bit[stroke] / 4**quarters), quarters
+
+    def _measured_after(self, old: Rigid, gone: np.ndarray, stretches: Stretches, quarters: np.ndarray) -> Rigid:
+        """With figures, where the pieces outside the `stretches` are those of `old` that are not `gone`."""
+        low, high = self.outline.pieces.first.searchsorted(stretches.rows.T)
+        new, stays = gathered(np.c_[low, high].ravel(), 2 * np.arange(len(low)))[1], np.ones(len(self._figures), bool)
+        stays[new], earlier = False, np.zeros(len(stays), np.intp)
+        earlier[stays] = np.flatnonzero(~gone)
+        self._figures = old._figures.take(earlier, axis=0)
+        self._figures[new, _QUARTERS] = quarters.repeat(high - low)
+        return self._measured(new)
 
     @property
     def _walls(self) -> np.ndarray:
@@ -155,12 +168,13 @@ class Rigid:
         return self._users.is_ring & (self._users.by_path(self._by_stroke(_ENCLOSES[self.outline.kind])) < 12)
 
     def _too_coarse(self) -> np.ndarray:
-        """For a stroke that breaks its bound, or whose ring is flat: about how often to quarter its noise. Else 0."""
-        stroke, steps = self.outline.pieces.stroke, self._flat_rings()[self._users.path].any(axis=1).astype(float)
-        worst, allowed = self._figures[:, _WORST], _OF_BOUND * self._noise.bound[stroke]
-        excess = worst[worst > allowed] / np.maximum(allowed[worst > allowed], 1e-300)
-        np.maximum.at(steps, stroke[worst > allowed], np.ceil(np.log(excess) / math.log(_GAIN)).clip(1))
-        return steps
+        """For a piece that breaks its bound, or whose ring is flat: about how often to quarter its noise. Else 0."""
+        stroke = self.outline.pieces.stroke
+        steps = self._flat_rings()[self._users.path].any(axis=1).astype(float)[stroke]
+        worst, allowed = self._figures[:, _WORST], (_OF_BOUND * self._noise.bound)[stroke]
+        far = np.flatnonzero(worst > allowed)
+        steps[far] = np.ceil(np.log(worst[far] / np.maximum(allowed[far], 1e-300)) / math.log(_GAIN)).clip(1)
+        return steps * (self._figures[:, _QUARTERS] < _RETRIES)
 
     def bits(self) -> np.ndarray:
         return np.array([self._by_stroke(_PRICES[self.outline.kind]), self._by_stroke(self._figures[:, _BITS])])

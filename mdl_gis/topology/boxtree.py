@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..runtime.compiler import AS_INDEX, inlined, inner
+from ..runtime.compiler import AS_INDEX, inlined, inner, kernel
 
 PIECE_EDGES = 8
 #: A few hundred units in the last place: more than any rounding in the tests of boxes and strips.
@@ -181,8 +181,15 @@ def holds(outer: Probe, p: Probe) -> bool:
     return (p.x0 >= outer.x0) & (p.y0 >= outer.y0) & (p.x1 <= outer.x1) & (p.y1 <= outer.y1)
 
 
+@kernel
+def _mark_leaves(link: np.ndarray, slots: np.ndarray, out: np.ndarray) -> None:
+    for leaf in range(len(out)):
+        for slot in range(link[leaf, FIRST], link[leaf, LAST] + 1):
+            out[leaf] |= slots[slot & AS_INDEX]
+
+
 def leaves_with(tree: Tree, slots: np.ndarray) -> np.ndarray:
     """The leaves that hold one of the flagged slots."""
-    before, link = np.zeros(len(slots) + 1, np.int32), tree.link[: tree.leaves]
-    slots.cumsum(out=before[1:])
-    return (before.take(link[:, LAST] + 1) > before.take(link[:, FIRST])).nonzero()[0]
+    found = np.zeros(tree.leaves, bool)
+    _mark_leaves(tree.link, slots, found)
+    return found.nonzero()[0]

@@ -149,10 +149,13 @@ def _check(tree: Tree, c: _Check, stack: np.ndarray, start: int, stop: int) -> N
 
 
 @kernel
-def _check_bound(source: Arcs, solution: Solution, bound: Bound, blamed: np.ndarray, start: int, stop: int) -> None:
+def _check_bound(
+    source: Arcs, solution: Solution, which: np.ndarray, bound: Bound, blamed: np.ndarray, start: int, stop: int
+) -> None:
     """A stretch and its segment are within a distance of each other if the stretch's vertices are, ends too."""
     arc, to = 0, solution.xy
-    for n in range(start, stop):
+    for number in range(start, stop):
+        n = which[number]
         arc = arc_of(solution.offsets, n, arc)
         limit = bound.distance[arc] * bound.distance[arc]
         if limit == np.inf:
@@ -173,11 +176,12 @@ def _check_bound(source: Arcs, solution: Solution, bound: Bound, blamed: np.ndar
                 blamed[n] = blamed[n + 1] = True
 
 
-def beyond_bound(source: Arcs, solution: Solution, bound: Bound, workers: Workers) -> np.ndarray:
-    """The vertices that take a segment farther from its source than the bound."""
+def beyond_bound(source: Arcs, solution: Solution, among: np.ndarray, bound: Bound, workers: Workers) -> np.ndarray:
+    """The vertices that take a segment farther from its source than the bound, of those that begin `among`."""
     blamed = np.zeros(len(solution.xy), bool)
     if len(bound.distance):
-        workers.run(_check_bound, len(blamed), source, solution, bound, blamed, weight=2)
+        which = among.nonzero()[0]
+        workers.run(_check_bound, len(which), source, solution, which, bound, blamed, weight=2)
     return blamed
 
 

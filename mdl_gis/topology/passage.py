@@ -79,24 +79,36 @@ def _between(chords: Solution, new: Solution) -> _Passage:
         every = np.ones(len(new.xy), bool)
         return _Passage(chords, new.xy, every, every)
     room = len(chords.xy) + len(new.xy)
-    start = Solution(np.zeros_like(chords.offsets), np.empty((room, 2)), np.empty(room, np.int64), np.empty(room))
-    out = _Passage(start, np.empty((room, 2)), *np.empty((2, room), bool))
+    out = _Passage(Solution.blank(chords, room), np.empty((room, 2)), *np.empty((2, room), bool))
     count = _merge(chords, new, out)
-    return _Passage(
-        Solution(start.offsets, *(column[:count] for column in start[1:])), *(column[:count] for column in out[1:])
-    )
+    return _Passage(out.start.first(count), *(column[:count] for column in out[1:]))
 
 
-def _reached(passage: _Passage, to: np.ndarray, strikes: np.ndarray) -> tuple[Solution, np.ndarray]:
-    """The solution so far, and its vertices in the passage. An old one that arrived or a new one that stayed lies on a
-    straight line, and goes."""
-    start = passage.start
-    if passage.is_old is passage.is_new:
-        return start._replace(xy=to), np.arange(len(to))
-    before, after = np.roll(strikes, 1), np.roll(strikes, -1)
-    arrived, home = (before | strikes | after) == 0, np.minimum(np.minimum(before, after), strikes) == _HOME
-    rows = np.flatnonzero(np.where(arrived, passage.is_new, passage.is_old | ~home))
-    return Solution(rows.searchsorted(start.offsets), to.take(rows, axis=0), start.slot[rows], start.along[rows]), rows
+class _Reached(NamedTuple):
+    solution: Solution
+    #: For each of its vertices: the row in the passage, and whether it or the segment that leaves it has changed.
+    rows: np.ndarray
+    changed: np.ndarray
+
+
+@kernel
+def _list_reached(passage: _Passage, to: np.ndarray, strikes: np.ndarray, news: np.ndarray, out: _Reached) -> int:
+    """An old vertex that arrived or a new one that stayed lies on a straight line, and goes."""
+    start, solution, count = passage.start, out.solution, 0
+    for arc in range(len(start.offsets) - 1):
+        for row in range(start.offsets[arc], start.offsets[arc + 1]):
+            before, after = max(row - 1, 0), min(row + 1, len(strikes) - 1)
+            changed = news[before] | news[row] | news[after]
+            if changed and count:
+                out.changed[count - 1] = True
+            arrived = (strikes[before] | strikes[row] | strikes[after]) == 0
+            home = min(strikes[before], strikes[row], strikes[after]) == _HOME
+            if passage.is_new[row] if arrived else passage.is_old[row] or not home:
+                solution.xy[count, 0], solution.xy[count, 1] = to[row, 0], to[row, 1]
+                solution.slot[count], solution.along[count] = start.slot[row], start.along[row]
+                out.rows[count], out.changed[count], count = row, changed, count + 1
+        solution.offsets[arc + 1] = count
+    return count
 
 
 class _Retreat:
@@ -106,7 +118,17 @@ class _Retreat:
         self._passage, self._old = passage, np.flatnonzero(passage.is_old)
         self._nodes = np.flatnonzero(arcs.at_nodes() & moved(arcs.xy, passage.to))
         self._junction = np.unique(arcs.place[self._nodes], return_inverse=True)[1]
-        self.to, self.strikes = passage.to.copy(), np.zeros(len(passage.to), np.int8)
+        room = len(passage.to)
+        self.to, self.strikes, self._seen = passage.to.copy(), np.zeros(room, np.int8), np.full(room, -1, np.int8)
+        self._out = _Reached(Solution.blank(passage.start, room), np.empty(room, np.int64), np.empty(room, bool))
+
+    def reached(self) -> _Reached:
+        """The solution so far, and what has changed in it since the last call. The next call overwrites it."""
+        passage, out, news, self._seen = self._passage, self._out, self.strikes > self._seen, self.strikes
+        if passage.is_old is passage.is_new:
+            return _Reached(passage.start._replace(xy=self.to), np.arange(len(news)), news | np.roll(news, -1))
+        count = _list_reached(passage, self.to, self.strikes, news, out)
+        return _Reached(out.solution.first(count), out.rows[:count], out.changed[:count])
 
     def send_back(self, blamed: np.ndarray, home: np.ndarray | None = None) -> np.ndarray:
         """Send the `blamed` back a step, and others all the way `home`. Returns which vertices this changed."""
@@ -135,11 +157,8 @@ def travel(source: Arcs, old: Solution, new: Solution, limits: Limits, workers: 
     while True:
         while blamed.any() and (news := retreat.send_back(blamed)).any():
             blamed = guard.collisions(retreat.to, news)
-        (solution, rows), (blamed, home) = (
-            _reached(passage, retreat.to, retreat.strikes),
-            np.zeros((2, len(blamed)), bool),
-        )
-        blamed[rows[beyond_bound(source, solution, limits.bound, workers)]] = True
+        (solution, rows, changed), (blamed, home) = retreat.reached(), np.zeros((2, len(blamed)), bool)
+        blamed[rows[beyond_bound(source, solution, changed, limits.bound, workers)]] = True
         if limits.fence is not None:
             home |= limits.fence(arcs.xy, retreat.to, arcs.last)
         news = retreat.send_back(blamed, home)

@@ -27,6 +27,14 @@ class Solution(NamedTuple):
         slot = keep.nonzero()[0]
         return cls(slot.searchsorted(source.offsets), source.xy.take(slot, axis=0), slot, np.zeros(len(slot)))
 
+    @classmethod
+    def blank(cls, like: Solution, room: int) -> Solution:
+        """For a kernel to fill, with as many arcs as another has."""
+        return cls(np.zeros_like(like.offsets), np.empty((room, 2)), np.empty(room, np.int64), np.zeros(room))
+
+    def first(self, count: int) -> Solution:
+        return Solution(self.offsets, self.xy[:count], self.slot[:count], self.along[:count])
+
     @property
     def last(self) -> np.ndarray:
         """The vertices that end their arc."""
