@@ -169,5 +169,9 @@ def test_our_own_wkb_is_that_of_geos():
     texts += [f"{kind} ({rings})" for kind in ("POLYGON", "MULTILINESTRING") for rings in (ring, f"{ring}, {hole}")]
     texts += [f"MULTIPOLYGON ({parts})" for parts in (f"({ring})", f"({ring}, {hole})", f"({ring}), EMPTY", "EMPTY")]
     layer = shapely.from_wkt([*texts, "LINESTRING Z (0 0 1, 2 2 3)", "LINESTRING EMPTY", "POLYGON EMPTY", None])
+    discs = shapely.buffer(shapely.points([(0, 0), (9, 0), (0, 9)]), 3, quad_segs=20)
+    parts = [discs, [discs[0], discs[1].difference(discs[1].centroid.buffer(1))], [discs[0], shapely.Polygon()]]
+    large = [*map(shapely.multipolygons, parts), shapely.multilinestrings(shapely.boundary(discs))]
+    layer = np.concatenate([large, layer])
     for each in layer, np.append(shapely.force_3d(np.tile(layer[:-4], 2), 7), layer):
         assert to_wkb(each).to_list() == shapely.to_wkb(each, flavor="iso", byte_order=1).tolist()

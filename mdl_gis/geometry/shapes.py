@@ -8,8 +8,9 @@ import numpy as np
 import shapely
 
 from ..errors import GeometryError
+from ..runtime.collector import without_collector
 from ..runtime.compiler import COMPILED
-from .single import single_codes, with_singles
+from .single import by_geos, written_directly
 from .wkb import Wkb
 
 _RING, _COLLECTION = 2, 7
@@ -39,13 +40,13 @@ def to_wkb(geometries: np.ndarray) -> Wkb:
         geometries = geometries.copy()
         geometries[rings] = shapely.polygons(geometries[rings])
     is_worthwhile = COMPILED and not OLD_SHAPELY and len(geometries) > _FEW
-    codes, width = single_codes(geometries, types) if is_worthwhile else (np.zeros(len(types), int), 2)
-    others = Wkb.from_list(shapely.to_wkb(geometries[codes == 0], flavor="iso", byte_order=1).tolist())
-    return others if len(others) == len(codes) else with_singles(geometries, codes, width, others)
+    return written_directly(geometries, types) if is_worthwhile else by_geos(geometries)
 
 
 def from_wkb(wkb: Wkb, rows: Any = slice(None), on_invalid: str = "raise") -> np.ndarray:
-    return shapely.from_wkb(np.array(wkb.to_list(rows), object), on_invalid=on_invalid)
+    blobs = wkb.to_list(rows)
+    with without_collector():
+        return shapely.from_wkb(np.fromiter(blobs, object, len(blobs)), on_invalid=on_invalid)
 
 
 def made_valid(polygons: Any) -> Any:

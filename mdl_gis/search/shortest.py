@@ -25,6 +25,8 @@ from ..runtime.workers import Workers
 from .objectives import Objective, Shortcut, Terms
 
 _LATER_LOOKAHEAD = 16
+#: A cramped segment is reopened together with two or three on either side.
+_REOPENED = np.arange(-2, 4)[:, None]
 #: Ends that are closer than this share of the stretch's length, squared, are one point: a ring may close only to
 #: within rounding.
 _CLOSED = 1e-6
@@ -197,8 +199,8 @@ def search(
         kept = keep.nonzero()[0]
         if len(kept) == count:
             break
-        # Reopen each cramped segment together with two or three on either side.
-        loose = np.convolve(cramped[kept], np.ones(6, bool))[2 : len(kept) + 2]
+        loose = np.zeros(len(kept), bool)
+        loose[(cramped[kept].nonzero()[0] + _REOPENED).clip(0, len(kept) - 1)] = True
         (spans, cuts), count, first = _spans_among(kept, ~loose | fixed[kept]), len(kept), False
         cramped[:] = False
     return keep

@@ -87,7 +87,7 @@ def _tangled(arcs: Arcs, edges: np.ndarray, partners: np.ndarray, defect: np.nda
 
 def list_crossings(arcs: Arcs, tree: Tree, suspects: np.ndarray, workers: Workers) -> Crossings:
     """Look at each edge between two places that are `suspects`."""
-    suspect = suspects.take(arcs.place)
+    suspect = suspects.take(arcs.place) if np.count_nonzero(suspects) else np.zeros_like(arcs.last)
     edges = np.flatnonzero(suspect[:-1] & suspect[1:] & ~arcs.last[:-1])
     out = _Listing(edges, np.full((len(edges), _MOST_PARTNERS), -1, np.int32), *np.zeros((2, len(edges)), bool))
     if len(edges):

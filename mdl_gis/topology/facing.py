@@ -103,22 +103,42 @@ class _Reach(NamedTuple):
 
 
 @kernel
-def _limit(paths: Paths, network: Network, ground: Ground, snap: float, reach: _Reach, start: int, stop: int) -> None:
-    """A negative `snap` means that none was given."""
-    routes, arcs, uses, arc = network.routes, network.arcs, network.uses, 0
+def _size_rings(
+    paths: Paths, network: Network, ground: Ground, loose: np.ndarray, out: np.ndarray, start: int, stop: int
+) -> None:
+    """The thickness and the step of each ring that has a `loose` slot."""
+    routes, slot = network.routes, network.uses.slot
     for path in range(start, stop):
         first, last = routes.offsets[path], routes.offsets[path + 1] - 1
-        i, narrow, join = first, -1.0, -1.0
-        while i < last and paths.kind[path] >= SHELL:
+        for i in range(first, last if paths.kind[path] >= SHELL else first):
+            if loose[slot[i]]:
+                out[path, 0], out[path, 1] = _ring_size(paths.xy, routes.place, first, last, ground)
+                break
+
+
+def _reach_of(
+    paths: Paths, network: Network, ground: Ground, snap: float | None, loose: np.ndarray, workers: Workers
+) -> _Reach:
+    sizes, slots = np.full((len(paths.kind), 2), -1.0), loose.repeat(np.diff(network.arcs.offsets))
+    workers.run(_size_rings, network.routes.offsets, paths, network, ground, slots, sizes)
+    reach = _Reach(np.where(loose, np.inf, -1.0), np.where(loose, np.inf, -1.0), slots)
+    _limit(network, sizes, -1.0 if snap is None else snap, reach)
+    return reach
+
+
+@kernel
+def _limit(network: Network, sizes: np.ndarray, snap: float, reach: _Reach) -> None:
+    """A negative `snap` means that none was given."""
+    routes, arcs, uses, arc = network.routes, network.arcs, network.uses, 0
+    for path in range(len(sizes)):
+        i, thickness, step = routes.offsets[path], sizes[path, 0], sizes[path, 1]
+        join = min(_SLIVER[0] * thickness, _SLIVER[1] * step) if snap < 0.0 else min(snap, _SNAP_THICKNESS * thickness)
+        narrow = max(min(_NARROW[0] * thickness, _NARROW[1] * step), join)
+        while i < routes.offsets[path + 1] - 1 and thickness >= 0.0:
             if not reach.loose[uses.slot[i]]:
                 i += 1
             else:
                 arc = arc_of(arcs.offsets, uses.slot[i], arc if arcs.offsets[arc] <= uses.slot[i] else 0)
-                if narrow < 0.0:
-                    thickness, step = _ring_size(paths.xy, routes.place, first, last, ground)
-                    join = min(_SLIVER[0] * thickness, _SLIVER[1] * step)
-                    join = join if snap < 0.0 else min(snap, _SNAP_THICKNESS * thickness)
-                    narrow = max(min(_NARROW[0] * thickness, _NARROW[1] * step), join)
                 reach.narrow[arc], reach.join[arc] = min(reach.narrow[arc], narrow), min(reach.join[arc], join)
                 i += max(arcs.offsets[arc + 1] - arcs.offsets[arc] - 1, 1)
 
@@ -284,8 +304,7 @@ def find_facing(
     loose &= tree.group != OBSTACLES
     if not np.count_nonzero(loose) or np.ptp(feature[loose]) == 0:
         return nothing_facing()
-    reach = _Reach(np.where(loose, np.inf, -1.0), np.where(loose, np.inf, -1.0), loose.repeat(np.diff(arcs.offsets)))
-    workers.run_in_order(_limit, routes.offsets, paths, network, ground, -1.0 if snap is None else snap, reach)
+    reach = _reach_of(paths, network, ground, snap, loose, workers)
 
     link = tree.link[: tree.leaves]
     leaf_narrow, arc = reach.narrow[link[:, ARC]], link[:, ARC].astype(np.int64)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..geometry.ground import Ground
+from ..runtime.compiler import kernel
 from .arcs import Arcs
 from .boxtree import Tree
 from .routes import Routes
@@ -35,14 +36,20 @@ def outside(region: Any, xy: np.ndarray, routes: Routes) -> np.ndarray:
     return locked
 
 
+@kernel
+def _mark_cuts(arcs: Arcs, pole: float, cut: np.ndarray) -> None:
+    xy, near = arcs.xy, _ON_CUT * pole
+    for slot in range(len(cut)):
+        if abs(abs(xy[slot, 0]) - 2 * pole) <= near or abs(xy[slot, 1]) >= pole - near:
+            cut[slot] = True
+        if not arcs.last[slot] and abs(xy[slot + 1, 0] - xy[slot, 0]) > 2 * pole:
+            cut[slot] = cut[slot + 1] = True
+
+
 def on_cuts(arcs: Arcs, ground: Ground) -> np.ndarray:
     """Slots on the antimeridian or a pole, or at a jump across the antimeridian."""
-    x, y = arcs.xy.T
-    near = _ON_CUT * ground.pole
-    cut = (abs(abs(x) - 2 * ground.pole) <= near) | (abs(y) >= ground.pole - near)
-    jump = (abs(x[1:] - x[:-1]) > 2 * ground.pole) & ~arcs.last[:-1]
-    cut[1:] |= jump
-    cut[:-1] |= jump
+    cut = np.zeros(len(arcs.xy), bool)
+    _mark_cuts(arcs, ground.pole, cut)
     return cut
 
 

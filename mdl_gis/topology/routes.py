@@ -12,6 +12,8 @@ from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
 from .predicates import precedes
 
+_AHEAD = 64
+
 
 class Routes(NamedTuple):
     """One route for each path, without its repeated points, and with the junctions that it was given."""
@@ -48,23 +50,33 @@ def _hash(xy: np.ndarray, bits: np.ndarray, group: np.ndarray, codes: np.ndarray
         codes[i] = hash_of(x + group[i] * 0x9E3779B1 if len(group) else x, y) & 0x7FFFFFFF
 
 
+@inlined
+def _same_place(xy: np.ndarray, group: np.ndarray, a: int, b: int) -> bool:
+    return xy[a, 0] == xy[b, 0] and xy[a, 1] == xy[b, 1] and (len(group) == 0 or group[a] == group[b])
+
+
 @kernel
-def _name_places(
-    xy: np.ndarray, group: np.ndarray, table: np.ndarray, place: np.ndarray, start: int, stop: int
-) -> None:
-    """Replace each vertex's hash code by its place."""
-    mask = len(table) - 1
+def _name_places(xy: np.ndarray, group: np.ndarray, table: np.ndarray, place: np.ndarray, start: int, stop: int) -> int:
+    """Replace each vertex's hash code by its place. What it returns only keeps the early reads from being dropped.
+
+    A cell holds one more than a place in its low bits, and in the rest the high bits of that one's code.
+    """
+    mask, read, seen = len(table) - 1, 0, 0
     for i in range(start, stop):
-        cell = place[i] & mask
-        while True:
-            seen = table[cell] - 1
-            if seen < 0:
-                table[cell], place[i] = i + 1, i
-                break
-            if xy[seen, 0] == xy[i, 0] and xy[seen, 1] == xy[i, 1] and (len(group) == 0 or group[seen] == group[i]):
-                place[i] = seen
-                break
+        # Reads that do not wait for one another bring the cells into the cache together.
+        for ahead in range(i, min(i + _AHEAD, stop) if i % _AHEAD == 0 else i):
+            read |= table[place[ahead] & mask]
+        if 0 < seen < i - 1 and _same_place(xy, group, seen - 1, i):  # A shared border, from its other side.
+            seen -= 1
+            place[i] = place[seen]
+            continue
+        cell, tag = place[i] & mask, place[i] & ~mask
+        while table[cell] and not (table[cell] & ~mask == tag and _same_place(xy, group, (table[cell] & mask) - 1, i)):
             cell = cell + 1 & mask
+        if not table[cell]:
+            table[cell] = tag | i + 1
+        place[i] = seen = (table[cell] & mask) - 1
+    return read
 
 
 @inner
