@@ -1,5 +1,5 @@
 """The `mdl-simplify` command."""
 
-from .command import main, script
+from .process import main, script
 
 __all__ = ["main", "script"]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import gc
-import io
 import json
 import logging
 import signal
@@ -15,7 +13,6 @@ from contextlib import contextmanager
 
 from ..errors import MdlError, OptionError
 from ..files.limits import too_deep
-from ..runtime import imports
 from .arguments import PROGRAM, STDOUT, parse
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
@@ -85,11 +82,10 @@ def _run(argv: Sequence[str]) -> None:
         print(*summary.lines(), sep="\n", file=sys.stderr)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run `mdl-simplify` with these arguments, or with the process's own. Returns the exit status."""
+def status_of(argv: Sequence[str]) -> int:
     try:
         with _terminating_cleanly():
-            _run(sys.argv[1:] if argv is None else argv)
+            _run(argv)
     except SystemExit as done:  # --help and --version
         return int(done.code or 0)
     except KeyboardInterrupt:
@@ -108,14 +104,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         _say(f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
         return FAILED
     return 0
-
-
-def script() -> int:
-    """`main` as a whole process. It makes few cycles, and looking for them is a third of a small run."""
-    gc.disable()
-    imports.in_own_process = True
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows code page may lack a letter of the help.
-        sys.stdout.reconfigure(errors="replace")
-    status = main()
-    gc.freeze()  # Python collects once more as it shuts down.
-    return status

@@ -17,7 +17,6 @@ from ..files.reading import Contents, Selection, choose_layers, locate, read_sou
 from ..files.target import Target
 from ..geometry.mappings import features_to_wkb, property_columns
 from ..geometry.point_values import with_points_followed
-from . import web
 from .simplifier import Simplifier, titles_of
 
 _LON_LAT = pyproj.CRS("EPSG:4326")
@@ -59,6 +58,8 @@ def simplify_and_write(
             part.check()
     simplifier.totals.tables = [layer.name for layer in layers if layer.wkb is None]
     if target.is_web_document or target.driver in formats.TILES:
+        from . import web
+
         simplifier.given = {**(defaults or {}), **simplifier.given}
         if target.is_web_document:
             return web.layers_to_document(layers, hints, simplifier)
@@ -94,6 +95,8 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
     if (document := geojson.read(path, name)) is None:
         return None
     if target.is_web_document:
+        from . import web
+
         members = document.root if "features" in document.root else {"crs": document.root.get("crs")}
         members = {key: value for key, value in members.items() if key not in ("type", "features", "bbox") and value}
         layer = members.pop("name", None) if target.driver == formats.TOPOJSON else None
@@ -114,6 +117,8 @@ def geojson_to_geojson(path: Path, name: str, simplifier: Simplifier) -> list[Pa
 
 
 def topojson_to_document(path: Path, name: str, wanted: Sequence[str], simplifier: Simplifier) -> list[Path]:
+    from . import web
+
     _check_document(path, simplifier.target)
     source = topojson.read(path, name)
     layers = {layer: source.layers[layer] for layer in choose_layers(list(source.layers), wanted, name)}

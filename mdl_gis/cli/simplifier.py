@@ -16,7 +16,6 @@ from ..files.gdal.layers import keep_rows, translate
 from ..files.layer import Layer, follow_points, is_curved
 from ..files.reading import Selection, read_source
 from ..files.target import Target
-from ..geometry.shapes import from_wkb
 from ..geometry.wkb import Wkb, type_codes
 from ..options import PER_FEATURE, SPECS, Options
 from ..values import UNCLASSED
@@ -33,6 +32,8 @@ def same(first: Any, second: Any) -> bool:
 
 def _geometries(path: str, crs: Any) -> np.ndarray:
     """All geometries of a file, in `crs`."""
+    from ..geometry.shapes import from_wkb
+
     found = [np.empty(0, object)]
     for layer in read_source(path, Selection()).layers:
         if layer.wkb is not None:

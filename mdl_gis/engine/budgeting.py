@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import warn_of_excess
 from ..options import Options
 from ..runtime.workers import Workers
-from ..search.budget import Budget, Extent, demand_curve, least, spend, squared_size, top_up
+from ..search.budget import Budget, Extent, count_of, demand_curve, least, spend, squared_size, top_up
 from . import excess
 from .mending import Choice, Mender
 from .problem import Problem
@@ -39,7 +39,7 @@ def within_budget(problem: Problem, options: Options, amount: float, workers: Wo
             break
     keep = top_up(mender.splitter, keep, weight, limit, mender.settle)
     restored, shaped = keep & mender.guard.restored, keep & mender.shaped
-    count, warnings = int(weight[keep].sum()), []
+    count, warnings = count_of(keep, weight), []
     if count > budget.target and problem.budget is None:
         found = excess.causes(problem, options, weight, keep, restored, shaped)
         warnings.append(excess.over_budget(budget.target, count, found))
@@ -62,13 +62,13 @@ def demand_of(problem: Problem, options: Options, share: float, vertices: int, w
     """`share` is about what will be kept, and `vertices` is how many of the source's count here."""
     lines, weight, mender = problem.lines(), problem.weights(), Mender(problem, problem.bound, workers)
     floor = least(lines, problem.fixed, workers)
-    bare = int(weight[floor].sum())
+    bare = count_of(floor, weight)
     mender.keep_shapes()
     mender.mend(floor)
     extent = _extent(problem, options, weight)._replace(vertices=vertices)
     causes = excess.causes(problem, options, weight, floor, mender.guard.restored, mender.shaped)
     return Demand(
-        extent, bare, int(weight[floor].sum()), causes, *demand_curve(lines, problem.fixed, weight, share, workers)
+        extent, bare, count_of(floor, weight), causes, *demand_curve(lines, problem.fixed, weight, share, workers)
     )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import OptionError
-from ..geometry.arrays import owners, owners_of
+from ..geometry.arrays import owners, owners_of, tally
 from ..geometry.ground import PLANE, Ground, Units, edge_lengths, scales
 from ..geometry.paths import HAS_M, HAS_Z, LINE, SHELL, Flat
 from ..geometry.spans import Lines
@@ -92,7 +92,7 @@ class Problem(NamedTuple):
     def weights(self) -> np.ndarray:
         """How many of the output's vertices each slot would be."""
         slots = self.network.uses.slot[: self.network.routes.offsets[self.paths]]
-        weights = np.bincount(slots, minlength=len(self.fixed))
+        weights = tally(slots, len(self.fixed))
         return weights if self.counted is None else weights * self.counted
 
     @property

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import shapely
 
 from ..errors import MdlError
-from ..geometry.shapes import from_wkb
 from ..geometry.wkb import type_codes
 from .gdal.dataset import Dataset
 from .gdal.layers import field_names, geometry_column, only_layer
@@ -79,6 +77,10 @@ def geometry_text(layer: Layer, name: str) -> str | None:
 
 def _shortest_wkt(layer: Layer) -> list[str | None]:
     """None where GDAL's text stays: Shapely has no curves."""
+    import shapely
+
+    from ..geometry.shapes import from_wkb
+
     assert layer.wkb is not None
     codes, texts = type_codes(layer.wkb) % 1000, np.full(len(layer), None)
     rows = np.flatnonzero((codes > 0) & (codes < 7))

@@ -12,10 +12,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyproj
-import shapely
 
 from ..errors import MdlError
-from ..geometry.shapes import from_wkb, to_wkb
 from ..geometry.wkb import TYPE_NAMES, Wkb, type_codes
 from .layer import Layer, ParquetLayout, from_arrow, has_m, to_arrow
 
@@ -70,6 +68,8 @@ def read(path: Path) -> Layer:
     fields = table.drop_columns([name, *_covering(about)]).replace_schema_metadata()
     wkb = from_arrow(column)
     if (type_codes(wkb) < 0).any():  # Writers on the JVM use big-endian WKB.
+        from ..geometry.shapes import from_wkb, to_wkb
+
         wkb = to_wkb(from_wkb(wkb))
     layout = layout._replace(boxes=_boxes_among(fields, wkb))
     return Layer(path.stem, fields, wkb, crs, geometry_name=name, epoch=about.get("epoch"), parquet=layout)
@@ -92,6 +92,10 @@ def _native_columns(file: Any) -> dict[str, Any]:
 
 
 def _bounds(wkb: Wkb) -> np.ndarray:
+    import shapely
+
+    from ..geometry.shapes import from_wkb
+
     return shapely.bounds(from_wkb(wkb, on_invalid="fix")).reshape(-1, 4)
 
 

@@ -47,6 +47,19 @@ def runs_of(ordered: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return row, low[row] + np.arange(len(row)) - row.searchsorted(row)
 
 
+@kernel
+def _tally(items: np.ndarray, out: np.ndarray) -> None:
+    for n in range(len(items)):
+        out[items[n]] += 1
+
+
+def tally(items: np.ndarray, count: int) -> np.ndarray:
+    """`np.bincount` in 32 bits, without its wider copy of the items."""
+    out = np.zeros(count, np.int32)
+    _tally(items, out)
+    return out
+
+
 @inlined
 def root_of(parent: np.ndarray, item: int) -> int:
     """In a forest of sets, which this flattens on the way."""

@@ -20,12 +20,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .imports import hidden
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record", bound=type)
 
 COMPILED = False
 if not os.environ.get("MDL_GIS_NO_NUMBA"):
-    with contextlib.suppress(ImportError):
+    with contextlib.suppress(ImportError), hidden("scipy"):
         import numba.core.caching
         import numba.core.event
         import numba.extending

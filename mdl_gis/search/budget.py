@@ -73,6 +73,11 @@ class Budget(NamedTuple):
         return cls(target, int(_RESERVE * max(target - masked, 0)), (_VISIBLE * math.sqrt(squared)) ** 3)
 
 
+def count_of(keep: np.ndarray, weight: np.ndarray) -> int:
+    """The vertices that these slots come to. A product is several times as fast as picking them out."""
+    return int((weight * keep).sum())
+
+
 def squared_size(lines: Lines, own: np.ndarray) -> float:
     """The map's size, squared: the sum over the boxes of the `own` arcs, so that empty space does not count."""
     low, high = (extreme.reduceat(lines.xy, lines.offsets[:-1])[own] for extreme in (np.minimum, np.maximum))
@@ -150,7 +155,7 @@ def _price(trial: _Trial, share: float) -> float:
 def top_up(
     splitter: Splitter, keep: np.ndarray, weight: np.ndarray, target: int, settle: Callable[..., None]
 ) -> np.ndarray:
-    lines, boldness, count = splitter.lines, 1.0, weight[keep].sum()
+    lines, boldness, count = splitter.lines, 1.0, count_of(keep, weight)
     for _ in range(40):
         room = target - count
         if room <= _SLACK * target or boldness < _LEAST_BOLDNESS:
@@ -168,10 +173,10 @@ def top_up(
         trial = keep.copy()
         trial[slot[weight[slot].cumsum() <= room * boldness]] = True
         settle(trial)
-        if weight[trial].sum() > target:
+        if (tried := count_of(trial, weight)) > target:
             boldness /= 2
         else:
-            keep, count = trial, weight[trial].sum()
+            keep, count = trial, tried
     return keep
 
 
@@ -197,7 +202,7 @@ def spend(
     `mend` restores, in place, what a selection needs besides.
     """
     (target, reserve, visible), bare = budget, least(lines, fixed, workers)
-    nodes, needed, total = (int(weight[slots].sum()) for slots in (fixed, bare, slice(None)))
+    nodes, needed, total = count_of(fixed, weight), count_of(bare, weight), int(weight.sum())
 
     def price_for(reserve: int) -> float:
         share = min(_AIM * (max(target, needed + reserve) - nodes) / (total - nodes), _AIM)
@@ -208,9 +213,9 @@ def spend(
     price = price_for(reserve) if max(target - needed, reserve) > 0 and total > needed else 0.0
     for attempt in range(8 if price else 0):
         keep = search(lines, at_price(price), fixed, workers)
-        chosen = int(weight[keep].sum()) - needed
+        chosen = count_of(keep, weight) - needed
         mend(keep)
-        count = int(weight[keep].sum())
+        count = count_of(keep, weight)
         if count <= target:
             return keep, target
         if not attempt and visible and _LEAST_RESERVE * (count - chosen) > reserve + 1:
@@ -226,5 +231,5 @@ def spend(
             price *= min((chosen / (_AIM * max(room, reserve))) ** (_EXPONENT + 1), MOST_RAISE)
         price = max(price, visible) if room < reserve else price
     mend(bare)
-    count = int(weight[bare].sum())
+    count = count_of(bare, weight)
     return bare, target if count + reserve <= target else count + reserve

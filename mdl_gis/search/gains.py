@@ -92,6 +92,16 @@ def best_splits(lines: Lines, spans: np.ndarray, workers: Workers) -> Splits:
     return out
 
 
+@kernel
+def _find_again(known: np.ndarray, spans: np.ndarray, out: np.ndarray) -> None:
+    """Each span's row among the `known`, or -1. Both are in order."""
+    row = 0
+    for n in range(len(spans)):
+        while row + 1 < len(known) and known[row, 0] < spans[n, 0]:
+            row += 1
+        out[n] = row if known[row, 0] == spans[n, 0] and known[row, 1] == spans[n, 1] else -1
+
+
 class Splitter:
     """`best_splits` for all the shortcuts of one selection after another. Few of them change from each to the next."""
 
@@ -101,9 +111,9 @@ class Splitter:
     def of(self, keep: np.ndarray) -> tuple[np.ndarray, Splits]:
         spans = spans_between(keep.nonzero()[0])
         if len(self._spans):
-            old = self._spans[:, 0].searchsorted(spans[:, 0]).clip(max=len(self._spans) - 1)
-            known = self._spans.take(old, axis=0)
-            new = np.flatnonzero((known[:, 0] != spans[:, 0]) | (known[:, 1] != spans[:, 1]))
+            old = np.empty(len(spans), np.int64)
+            _find_again(self._spans, spans, old)
+            new = np.flatnonzero(old < 0)
             self._splits: Splits = Splits(*(column.take(old) for column in self._splits))
             for column, values in zip(self._splits, best_splits(self.lines, spans[new], self._workers)):
                 column[new] = values
