@@ -16,6 +16,7 @@ from ..files.target import Target
 from ..verbs import GENERALIZE, for_generalize
 from . import conversions, partitioned
 from .arguments import RASTER, STDIN, STDOUT, library_options, selecting_arguments
+from .head_start import compiling_ahead
 from .simplifier import Simplifier
 from .totals import Totals
 
@@ -131,12 +132,15 @@ def convert(arguments: Namespace) -> Totals:
             name = str(scratch / "stdin")
             with open(name, "wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
-        size = formats.file_size(Path(name))
-        long_run = size > _LONG_RUN_BYTES or reading.is_raster(name)
+        size, is_raster = formats.file_size(Path(name)), reading.is_raster(name)
+        long_run = size > _LONG_RUN_BYTES or is_raster
         given["progress"] = not arguments.quiet and (arguments.progress or (sys.stderr.isatty() and long_run))
         simplifier = Simplifier(given, target)
         try:
-            written = _route(arguments, name, simplifier)
+            with compiling_ahead(
+                given.get("model", GENERALIZE["model"] if arguments.generalize or is_raster else None)
+            ):
+                written = _route(arguments, name, simplifier)
         except MdlError as error:
             # The scratch folder's name means nothing to the user.
             raise type(error)(str(error).replace(str(scratch / "std"), "std")) from error

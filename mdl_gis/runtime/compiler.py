@@ -20,6 +20,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .collector import without_collector
 from .imports import hidden
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,6 +34,9 @@ if not os.environ.get("MDL_GIS_NO_NUMBA"):
         import numba.extending
 
         COMPILED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+#: A process that compiles one package for another leaves the kernels outside it as they are.
+only_in = ""
 
 COMPILING = "Compiling mdl-gis for these options, once. Later runs reuse the result."
 
@@ -66,7 +70,7 @@ def _as_views(value: Any) -> Any:
 
 def kernel(function: Function) -> Function:
     """A loop that Python calls. It releases the GIL, and is cached on disk where a folder is writable."""
-    if not COMPILED:
+    if not COMPILED or not function.__module__.startswith(only_in):
 
         @functools.wraps(function)
         def uncompiled(*arguments: Any) -> Any:
@@ -147,17 +151,22 @@ if COMPILED:
                 super().save_overload(*arguments)
 
     class _Announcer(numba.core.event.Listener):
-        """Says once why the first run is slow."""
+        """Says once why the first run is slow, and keeps the collector out of it, which would add an eighth."""
 
-        said = False
+        said, depth, pause = False, 0, contextlib.ExitStack()
 
         def on_start(self, event: Any) -> None:
-            if not self.said and event.data["dispatcher"].__module__.startswith("mdl_gis."):
-                self.said = True
-                logging.getLogger("mdl_gis").warning(COMPILING)
+            if not self.depth and event.data["dispatcher"].__module__.startswith("mdl_gis."):
+                self.pause.enter_context(without_collector())
+                if not self.said:
+                    self.said = True
+                    logging.getLogger("mdl_gis").warning(COMPILING)
+            self.depth += 1
 
         def on_end(self, event: Any) -> None:
-            pass
+            self.depth -= 1
+            if not self.depth:
+                self.pause.close()
 
     numba.core.event.register("numba:compile", _Announcer())
 
