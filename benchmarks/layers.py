@@ -74,6 +74,15 @@ def rivers(vertices: int) -> np.ndarray:
     )
 
 
+def ride(points: int) -> str:
+    """A GPX track with a height and a time for each second."""
+    second, heading = np.arange(points), np.random.default_rng(11).normal(0, 0.1, points).cumsum()
+    lon, lat = 8 + 5e-5 * np.cos(heading).cumsum(), 47 + 5e-5 * np.sin(heading).cumsum()
+    rows = zip(lat, lon, 500 + 30 * np.sin(second / 300), np.datetime64("2020-01-01T00:00:00") + second)
+    point = '<trkpt lat="{:.7f}" lon="{:.7f}"><ele>{:.1f}</ele><time>{}Z</time></trkpt>\n'.format
+    return "".join(['<gpx version="1.1"><trk><trkseg>', *(point(*row) for row in rows), "</trkseg></trk></gpx>"])
+
+
 def one_ring(vertices: int) -> np.ndarray:
     angle = np.linspace(0, 2 * np.pi, vertices, endpoint=False)
     rough = ndimage.gaussian_filter1d(np.random.default_rng(3).normal(0, 4, vertices), 3, mode="wrap")

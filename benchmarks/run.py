@@ -212,6 +212,26 @@ def files(folder: Path) -> Rows:
             yield [make.__name__, f"{size(layer):,}", suffix, *cells, peer[0] / ours[0]]
 
 
+def conversions(folder: Path) -> Rows:
+    """From one format to another, with the summary: seconds of the whole process. ogr2ogr keeps no topology."""
+    ogr2ogr, layer = program("ogr2ogr"), layers.land_cover(300_000)
+    sources = {suffix: saved(layer, folder / f"cover{suffix}") for suffix in (".gpkg", ".geojson")}
+    geopandas.read_file(sources[".gpkg"]).to_crs(4326).to_file(folder / "cover.kml", driver="KML")
+    sources[".kml"], sources[".gpx"] = folder / "cover.kml", folder / "ride.gpx"
+    sources[".gpx"].write_text(layers.ride(100_000))
+    yield ["From", "To", "Vertices", "mdl-simplify", "ogr2ogr -simplify", "ogr2ogr / ours"]
+    pairs = [(".gpkg", suffix) for suffix in (".gpkg", ".fgb", ".parquet", ".geojson")]
+    for old, new in [*pairs, (".geojson", ".gpkg"), (".kml", ".kml"), (".gpx", ".gpx")]:
+        target, peer = folder / f"result{new}", math.nan
+        ours = process([*COMMAND[:-1], "-overwrite", target, sources[old]], 3)[0]
+        target.unlink()
+        if ogr2ogr:
+            flags = ["-simplify", "3e-4" if old == new != ".gpkg" else "30", *["tracks"] * (old == ".gpx")]
+            peer = process([ogr2ogr, target, sources[old], *flags], 1, **PEER_VARIABLES)[0]
+            target.unlink(missing_ok=True)
+        yield [old, new, f"{100_000 if old == '.gpx' else size(layer):,}", ours, peer, peer / ours]
+
+
 def finished_maps(folder: Path) -> Rows:
     """`generalize` on land cover at 1:100k, through each interface: seconds. The peer only simplifies."""
     import dask_geopandas
@@ -374,6 +394,7 @@ def main() -> None:
         piles,
         start,
         files,
+        conversions,
         finished_maps,
         rasters,
         web,

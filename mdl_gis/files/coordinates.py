@@ -17,7 +17,7 @@ from ..geometry.wkb import COLLECTION_CODE, LINE_CODE, POINT_CODE, POLYGON_CODE,
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
 
-_OPEN, _CLOSE, _COMMA, _SPACE = b"[], "
+_OPEN, _CLOSE, _COMMA, _SPACE, _NINE, _EXPONENT = b"[], 9e"
 #: WKB's bytes before a path's coordinates, by its kind.
 _HEADERS = np.array([5, 9, 13, 4])
 
@@ -38,6 +38,8 @@ def _split_one(text: np.ndarray, start: int, stop: int, nesting: int, out: _Numb
     for at in range(start, stop):
         byte = text[at]
         if byte > _SPACE and byte != _OPEN and byte != _CLOSE and byte != _COMMA:
+            if byte > _NINE and byte | 32 != _EXPONENT:  # Arrow would read inf and nan.
+                return first
             if not within:
                 if commas != 1 or opened != closed or (opened >= nesting and count > first):
                     return first

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ from .gdal.dataset import identify
 from .limits import too_deep
 
 #: Within a string, its quotes would be escaped.
-_COORDINATES = re.compile(rb'"coordinates"[ \t\r\n]*:[ \t\r\n]*(\[[-+.0-9eE,\[\] \t\r\n]*\])')
+_COORDINATES = re.compile(rb'"coordinates"[ \t\r\n]*:[ \t\r\n]*(?=\[)')
 
 
 def load(path: Path, name: str) -> Any:
@@ -64,6 +64,18 @@ def _has_bbox(feature: Mapping[str, Any]) -> bool:
     return "bbox" in feature or "bbox" in (feature.get("geometry") or ())
 
 
+def _arrays_in(text: bytes) -> Iterator[tuple[int, int]]:
+    """Where each array of coordinates may lie. Looking for one byte is many times as fast as matching a pattern."""
+    at = 0
+    while found := _COORDINATES.search(text, at):
+        start, stop = found.end(), len(text)
+        for mark in b'"', b"}":
+            stop = stop if (end := text.find(mark, start, stop)) < 0 else end
+        if (end := text.rfind(b"]", start, stop)) >= 0:
+            yield start, end + 1
+        at = stop
+
+
 class Document:
     """A FeatureCollection, a single Feature or a bare geometry, with every member that it came with.
 
@@ -72,7 +84,7 @@ class Document:
 
     def __init__(self, path: Path, name: str) -> None:
         text, self._mark = path.read_bytes(), secrets.token_hex(12)
-        spans = np.array([found.span(1) for found in _COORDINATES.finditer(text)], np.int64).reshape(-1, 2)
+        spans = np.array(list(_arrays_in(text)), np.int64).reshape(-1, 2)
         while True:
             self._parse(text, spans, path, name)
             marked = np.array([self._marked(feature) for feature in self.features], np.int64).reshape(-1, 2)

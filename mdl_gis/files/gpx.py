@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -43,5 +44,7 @@ class Gpx:
 
     def write(self, path: Path, kept: np.ndarray) -> None:
         """Write the file with only these points, counted through all its features."""
-        self._markup.cut(self._points[index] for index in np.setdiff1d(np.arange(len(self._points)), kept).tolist())
+        goes = np.ones(len(self._points), bool)
+        goes[kept] = False
+        self._markup.cut(compress(self._points, goes.tolist()))
         path.write_bytes(self._markup.to_bytes())

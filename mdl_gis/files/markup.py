@@ -34,7 +34,10 @@ class Element:
 
     def text_of(self, name: str) -> str:
         """The trimmed text of the first child of that name, if any."""
-        return next((child.text.strip() for child in self.children if child.name == name), "")
+        for child in self.children:
+            if child.name == name:
+                return child.text.strip()
+        return ""
 
     def find(self, *names: str) -> Iterator[Element]:
         """The outermost descendants that have one of these names."""

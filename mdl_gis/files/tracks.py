@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Sequence
 from datetime import datetime, timezone
 
 import numpy as np
 
-#: Java adds the zone's name after the offset, as in 10:00:00+01:00[Europe/Paris].
-_ZONE_NAME = re.compile(r"\[.*\]$")
-
 
 def seconds(text: str) -> float:
-    """A time that cannot be read is unknown."""
+    """A time that cannot be read is unknown. Java adds the zone's name, as in 10:00:00+01:00[Europe/Paris]."""
     try:
-        time = datetime.fromisoformat(_ZONE_NAME.sub("", text))
+        time = datetime.fromisoformat(text.partition("[")[0])
         return (time if time.tzinfo else time.replace(tzinfo=timezone.utc)).timestamp()
     except (ValueError, OverflowError):
         return math.nan

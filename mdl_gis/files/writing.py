@@ -288,11 +288,14 @@ def _add_to_text(layers: Sequence[Layer], saved: Layer | None, target: Target, p
 def _write_and_check(layers: Sequence[Layer], saved: Layer | None, target: Target, path: Path) -> None:
     formulas = ods.formulas(path) if target.driver == "ODS" else set()
     with configured(ods.SETTINGS):
-        counts = _write_with_gdal(layers, saved, target, path)
+        ours = _writes_coordinates(layers, target)
+        # Creation options may ask GDAL for boxes, and a filled layer's geometry may have foreign members.
+        spared = ours and not target.layer_options and not any(layer.filled for layer in layers)
+        counts = _write_with_gdal(list(map(_without_shapes, layers)) if spared else layers, saved, target, path)
         if target.driver == SHAPEFILE and not target.append:
             _drop_invented_fields(layers, target, path)
-        elif target.driver == GEOJSON:
-            _restore_digits(layers, target, path)
+        elif ours:
+            _write_coordinates(layers, path)
         elif target.driver == "ODS":
             ods.formulas_to_text(path, formulas)
         elif target.driver == CSV and path.stat().st_size:
@@ -311,12 +314,18 @@ def _drop_invented_fields(layers: Sequence[Layer], target: Target, path: Path) -
         dataset.close()
 
 
-def _restore_digits(layers: Sequence[Layer], target: Target, path: Path) -> None:
-    """GDAL trims digits that look like noise to it, which would move the vertices."""
+def _writes_coordinates(layers: Sequence[Layer], target: Target) -> bool:
+    """In GeoJSON, GDAL trims digits that look like noise to it, which would move the vertices."""
     options = target.layer_options
-    if formats.rounding(GEOJSON, options, True) or formats.is_yes(options.get("RFC7946")):
-        return
-    if all(layer.wkb is not None for layer in layers):
-        wkb = Wkb.concat([layer.wkb for layer in layers if layer.wkb is not None])
-        document = geojson.Document(path, path.name)
-        document.write(path, wkb, np.diff(wkb.offsets) > 0, measures=False)
+    if target.driver != GEOJSON or formats.rounding(GEOJSON, options, True) or formats.is_yes(options.get("RFC7946")):
+        return False
+    return all(layer.wkb is not None for layer in layers)
+
+
+def _without_shapes(layer: Layer) -> Layer:
+    return replace(layer, wkb=Wkb(np.empty(0, np.uint8), np.zeros(len(layer) + 1, np.int64)))
+
+
+def _write_coordinates(layers: Sequence[Layer], path: Path) -> None:
+    wkb = Wkb.concat([layer.wkb for layer in layers if layer.wkb is not None])
+    geojson.Document(path, path.name).write(path, wkb, np.diff(wkb.offsets) > 0, measures=False)

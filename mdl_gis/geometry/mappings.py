@@ -52,8 +52,7 @@ def with_geometries(
     return results
 
 
-def json_text(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+json_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def collection_text(members: Mapping[str, Any], features: Sequence[Any]) -> str:

@@ -84,13 +84,14 @@ def _with_names(of_paths: np.ndarray, names: np.ndarray, group: np.ndarray) -> n
 
 def contest(name: str, s: Strokes, noise: Noise, users: Users, room: np.ndarray, workers: Workers) -> Winners:
     """Each path takes its briefest model. A stroke between two paths takes the one of theirs that suits both better."""
-    models: list[Model] = [Rigid.of_chords(s, noise, users, workers)]
+    chords = Rigid.of_chords(s, noise, users, workers)
+    if name == "line":
+        return Winners(s, [chords], np.full(len(room), CHORDS))
+    models: list[Model] = [chords.measured()]
     if name in ("square", "arc", "auto"):
         models.append(Rigid.briefest(name, s, noise, users, workers))
     if name in ("smooth", "auto"):
         models.append(Smooth(s, noise, workers))
-    if len(models) == 1:
-        return Winners(s, models, np.full(len(room), CHORDS))
 
     possible = np.array([(model.fewest_vertices() <= room) & (noise.bound > 0) for model in models])
     bits = np.array([model.bits().sum(axis=0) for model in models])

@@ -77,7 +77,7 @@ class Rigid:
     def of_chords(cls, s: Strokes, noise: Noise, users: Users, workers: Workers) -> Rigid:
         runs = runs_from(s, s.mark >= KEPT)
         pieces = Outline(runs, np.full(len(runs.first), LINE, np.int8), np.zeros((len(s.rows), 2)))
-        return cls(s, _unbounded(noise), users, pieces, workers)._measured()
+        return cls(s, _unbounded(noise), users, pieces, workers)
 
     @classmethod
     def briefest(cls, name: str, s: Strokes, noise: Noise, users: Users, workers: Workers) -> Rigid:
@@ -95,14 +95,14 @@ class Rigid:
         whole = Stretches(np.arange(count), s.rows, noise.per_bit)
         if tangents is not None:
             # Lines are cheap at first, or walls with steps between them would confirm a direction that is a little off.
-            trial = cut_anew(whole, terms._replace(line=2 * WALL_BITS, stride=2), _unbounded(noise))._measured()
+            trial = cut_anew(whole, terms._replace(line=2 * WALL_BITS, stride=2), _unbounded(noise)).measured()
             direction = trial._direction(trial.outline.kind != CIRCLE, None)
             terms = terms._replace(direction=direction, circle=terms.circle + trial._rarity_of_circles())
         best = cut_anew(whole, terms, noise)
         if len(chance := best._walls_by_chance()):
             terms.direction[chance] = 0.0
             best = cut_anew(Stretches(*(column[chance] for column in whole)), terms, noise)
-        best._measured()
+        best.measured()
         while (steps := best._too_coarse()).any():
             stretches, quarters = best._stretches(steps)
             best = cut_anew(stretches, terms, noise)._measured_after(best, steps > 0, stretches, quarters)
@@ -111,8 +111,8 @@ class Rigid:
             best._agreement = tangents.agreement * (name == "auto")
         return best
 
-    def _measured(self, which: np.ndarray | None = None) -> Rigid:
-        """With the figures of these pieces, or of all."""
+    def measured(self, which: np.ndarray | None = None) -> Rigid:
+        """With the figures of these pieces, or of all. Its bits need them."""
         pieces, which = self.outline.pieces, np.arange(len(self._figures)) if which is None else which
         sizes = np.append(0, (pieces.last - pieces.first)[which].cumsum())
         self._workers.run(_measure, sizes, self._strokes, which, self._noise, self.outline, self._figures)
@@ -135,7 +135,7 @@ class Rigid:
         earlier[stays] = np.flatnonzero(~gone)
         self._figures = old._figures.take(earlier, axis=0)
         self._figures[new, _QUARTERS] = quarters.repeat(high - low)
-        return self._measured(new)
+        return self.measured(new)
 
     @property
     def _walls(self) -> np.ndarray:

@@ -50,6 +50,7 @@ def test_same_as_parsing_it_all(tmp_path_factory, shapes, indent):
         "[[1,2]],[[3,4]]",
         "[[1,2]]]",
         "[,[1,2]]",
+        "[[1,2,inf],[3,4,5]]",
     ],
 )
 def test_broken_arrays_are_errors_that_name_their_place(tmp_path, array):
