@@ -12,6 +12,7 @@ import numpy as np
 from ..errors import MdlError, OptionError
 from ..files import formats, parquet
 from ..files.target import hidden_folder
+from ..geometry.paths import flatten
 from ..geometry.wkb import Wkb
 from ..options import same_crs
 from ..runtime.workers import Workers
@@ -30,8 +31,6 @@ def files_of(source: Path) -> list[Path]:
 
 
 def _vertices(wkb: Wkb) -> int:
-    from ..geometry.paths import flatten
-
     return len(flatten(wkb, len(wkb), Workers(1)).paths.xy)
 
 

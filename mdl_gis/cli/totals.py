@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..figures.numbers import length_text, size_text
-from ..figures.summary import MOST_CLASS_LINES, Summary
+from ..figures.summary import LARGEST, MOST_CLASS_LINES, Summary
 
 if TYPE_CHECKING:
     from ..figures.figures import Figures
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
     from ..web.sizing import Chosen
     from ..web.zooms import Level
 
-_LARGEST = "max_deviation", "widest_healed"
+_COUNTED = "features", "vertices_before", "vertices_after", "restored", "healed", "closed", "defects", "curves"
+_REMOVED = "merged", "dropped", "filled"
 _SUMMED = "length_before", "length_after", "climb_before", "climb_after"
 
 
@@ -113,18 +114,7 @@ class Totals:
             {"layers": group.names, **{key: _finite(value) for key, value in summary.items()}}
             for group, summary in zip(self.groups, summaries)
         ]
-        counted: tuple[str, ...] = (
-            "features",
-            "vertices_before",
-            "vertices_after",
-            "restored",
-            "healed",
-            "closed",
-            "defects",
-            "curves",
-        )
-        counted += "merged", "dropped", "filled"
-        totals = {key: sum(group[key] for group in groups) for key in counted}
+        totals = {key: sum(group[key] for group in groups) for key in (*_COUNTED, *_REMOVED)}
         unit = max(groups, key=lambda group: group["vertices_before"])["unit"] if groups else None
         alike = [group for group in groups if group["unit"] == unit]
         if self.counts:
@@ -140,7 +130,7 @@ class Totals:
             "bytes_before": self.bytes_before,
             "bytes_after": self.bytes_after,
             "resolutions": [size for group in alike for size in group["resolutions"]],
-            **{key: max((group[key] or 0.0 for group in alike), default=0.0) for key in _LARGEST},
+            **{key: max((group[key] or 0.0 for group in alike), default=0.0) for key in LARGEST},
             **{key: sum(group[key] or 0.0 for group in alike) for key in _SUMMED},
             "unit": unit,
             "groups": groups,

@@ -7,9 +7,10 @@ import numpy as np
 from ..errors import GeometryError
 from ..geometry.paths import flatten
 from ..geometry.rebuild import Vertices, rebuild
+from ..geometry.sizes import feature_boxes
 from ..geometry.wkb import Wkb
 from ..runtime.workers import Workers
-from .tiles import Tiling, boxes_of, meets
+from .tiles import Tiling, meets
 
 Arrays = dict[str, np.ndarray]
 _SAMPLE = 1000
@@ -22,10 +23,8 @@ def pack(wkb: Wkb, name: str, values: Arrays) -> tuple[Arrays, np.ndarray]:
     except GeometryError as error:
         raise GeometryError(f"{name}: {error}") from None
     xy, firsts = layer.paths.xy, layer.paths.offsets[layer.first_path]
-    boxes, present = np.full((len(wkb), 4), np.nan), np.diff(firsts) > 0
-    boxes[present] = boxes_of(xy, firsts[:-1][present])
     stride = len(xy) // _SAMPLE + 1
-    packed = {**values, "data": wkb.data, "offsets": wkb.offsets, "boxes": boxes, "firsts": firsts}
+    packed = {**values, "data": wkb.data, "offsets": wkb.offsets, "boxes": feature_boxes(layer), "firsts": firsts}
     return packed, np.insert(xy[::stride], 2, stride, axis=1)
 
 

@@ -15,6 +15,7 @@ import numpy as np
 import shapely
 
 from ..geometry.arrays import owners
+from ..geometry.sizes import boxes_of
 from ..topology.arcs import Arcs
 
 #: A margin adds about this many vertices to a tile, and is never less than this share of its sides.
@@ -63,11 +64,6 @@ def meets(boxes: np.ndarray, other: np.ndarray) -> Any:
 
 def holds(core: np.ndarray, xy: np.ndarray) -> np.ndarray:
     return (xy[:, 0] >= core[0]) & (xy[:, 0] < core[2]) & (xy[:, 1] >= core[1]) & (xy[:, 1] < core[3])
-
-
-def boxes_of(xy: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """The box around each run of vertices."""
-    return np.hstack([np.minimum.reduceat(xy, starts), np.maximum.reduceat(xy, starts)])
 
 
 class Claim(NamedTuple):

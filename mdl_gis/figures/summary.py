@@ -13,7 +13,7 @@ from .numbers import areas_text, length_text, number_text
 #: A label image has thousands.
 MOST_CLASS_LINES = 50
 #: The figures that do not add up over the parts of a layer.
-_MEANS, _LARGEST = ("mean_deviation", "area_change", "length_change"), ("max_deviation", "widest_healed")
+_MEANS, LARGEST = ("mean_deviation", "area_change", "length_change"), ("max_deviation", "widest_healed")
 _ALIKE = "resolutions", "unit", "classes", "metres"
 
 
@@ -68,7 +68,7 @@ class Summary:
         length = sum(values["length_before"]) or 1.0
         whole: dict[str, Any] = {name: sum(values[name]) for name in values.keys() - _ALIKE}
         whole |= {name: sum(map(math.prod, zip(values[name], values["length_before"]))) / length for name in _MEANS}
-        return replace(parts[0], **whole | {name: max(values[name]) for name in _LARGEST})
+        return replace(parts[0], **whole | {name: max(values[name]) for name in LARGEST})
 
     def removed(self) -> str:
         """What `min_area` did, or nothing."""

@@ -14,9 +14,8 @@ import numpy as np
 import pyproj
 
 from ..errors import MdlError
-from ..geometry.arrays import owners
 from ..geometry.mappings import bounding_box, collection_text, features_to_wkb, json_text, with_geometries
-from ..geometry.paths import HAS_Z, flatten, values_at
+from ..geometry.paths import HAS_Z, flatten, heights_of
 from ..geometry.wkb import TYPE_NAMES, Wkb, type_codes
 from ..runtime.workers import Workers
 from . import coordinates
@@ -155,8 +154,8 @@ class Document:
 def _box(wkb: Wkb, old: list[float]) -> Sequence[float]:
     paths = flatten(wkb, len(wkb), Workers(1)).paths
     points = paths.xy
-    if len(old) > 4 and (paths.dimensions & HAS_Z).all():
-        points = np.c_[points, values_at(paths, owners(paths.offsets), np.arange(len(points)), HAS_Z)]
+    if len(old) > 4 and (paths.dimensions & HAS_Z).all() and (heights := heights_of(paths)) is not None:
+        points = np.c_[points, heights]
     return bounding_box([{"type": "LineString", "coordinates": points}], old)
 
 

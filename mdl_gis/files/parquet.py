@@ -14,7 +14,10 @@ import pyarrow as pa
 import pyproj
 
 from ..errors import MdlError
+from ..geometry.paths import flatten
+from ..geometry.sizes import feature_boxes
 from ..geometry.wkb import TYPE_NAMES, Wkb, type_codes
+from ..runtime.workers import Workers
 from .layer import Layer, ParquetLayout, from_arrow, has_m, to_arrow
 
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
@@ -92,11 +95,7 @@ def _native_columns(file: Any) -> dict[str, Any]:
 
 
 def _bounds(wkb: Wkb) -> np.ndarray:
-    import shapely
-
-    from ..geometry.shapes import from_wkb
-
-    return shapely.bounds(from_wkb(wkb, on_invalid="fix")).reshape(-1, 4)
+    return feature_boxes(flatten(wkb, len(wkb), Workers(1)))
 
 
 def _boxes_among(fields: pa.Table, wkb: Wkb) -> tuple[str, ...]:

@@ -14,8 +14,10 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import MdlError
+from ..geometry.paths import flatten
 from ..geometry.wkb import Wkb, type_codes
 from ..options import same_crs
+from ..runtime.workers import Workers
 from . import csv, formats, geojson, kml_merge, ods, parquet, styles, wrappers
 from .formats import CSV, GEOJSON, GEOPACKAGE, LIBKML, PARQUET, SHAPEFILE
 from .gdal import layers as ogr
@@ -63,9 +65,6 @@ def _crs_arguments(layer: Layer, target: Target) -> list[str]:
 
 
 def _refuse_unless_lon_lat(wkb: Wkb, name: str, driver: str) -> None:
-    from ..geometry.paths import flatten
-    from ..runtime.workers import Workers
-
     if (abs(flatten(wkb, len(wkb), Workers(1)).paths.xy) > (360, 90)).any():
         raise MdlError(f"{driver} needs lon/lat, and {name!r} has no CRS: give -s_srs and -t_srs EPSG:4326")
 
@@ -178,9 +177,9 @@ def _write_layer(layer: Layer, target: Target, dataset: Dataset, path: Path, cou
     existing = dataset.layers() if dataset.handle else {}
     if existing and not target.is_database and not target.format.layers:
         name = next(iter(existing))
-    name = next((other for other in existing if other.lower() == name.lower() and target.append), name)
     old = next((other for other in existing if other.lower() == name.lower()), None)
     appends = old is not None and target.append
+    name = old if old is not None and appends else name
     if old is not None and not (appends or target.overwrite):
         raise MdlError(f"{target.path} already has the layer {name!r}: give -overwrite or -append, or -nln")
     if appends:

@@ -10,6 +10,7 @@ import numpy as np
 from ..errors import GeometryError, MdlError
 from ..runtime.compiler import inlined, inner, kernel
 from ..runtime.workers import Workers
+from .arrays import owners
 from .wkb import (
     CIRCULAR_CODE,
     COLLECTION_CODE,
@@ -82,6 +83,16 @@ def values_at(paths: Paths, path: np.ndarray, vertex: np.ndarray, flag: int) -> 
     both = paths.dimensions[path] == HAS_Z | HAS_M
     at = paths.at[path] + (vertex - paths.offsets[path]) * np.where(both, 32, 24)
     return paths.doubles[at + np.where(both & (flag == HAS_M), 24, 16)]
+
+
+def heights_of(paths: Paths) -> np.ndarray | None:
+    """Each vertex's Z or NaN, if any path has Z."""
+    if not np.count_nonzero(paths.dimensions & HAS_Z):
+        return None
+    path = owners(paths.offsets)
+    vertex, heights = np.flatnonzero(paths.dimensions[path] & HAS_Z), np.full(len(path), np.nan)
+    heights[vertex] = values_at(paths, path[vertex], vertex, HAS_Z)
+    return heights
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Lengths and areas on the ground."""
+"""Lengths and areas on the ground, and boxes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from ..runtime.compiler import kernel
 from ..runtime.workers import Workers
 from .ground import PLANE, Ground, scale_at
-from .paths import HOLE, SHELL, flatten
+from .paths import HOLE, SHELL, Flat, flatten
 from .wkb import Wkb
 
 
@@ -44,3 +44,16 @@ def plane_areas(wkb: Wkb) -> np.ndarray:
     paths, workers = flatten(wkb, len(wkb), Workers(1)).paths, Workers(1)
     of_rings = sizes(paths.xy, np.arange(len(paths.xy), dtype=np.int32), paths.offsets, PLANE, workers)[1]
     return np.bincount(paths.feature, of_rings * area_signs(paths.kind), len(wkb))
+
+
+def boxes_of(xy: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The least X and Y of each run of vertices, and the greatest."""
+    return np.hstack([np.minimum.reduceat(xy, starts), np.maximum.reduceat(xy, starts)])
+
+
+def feature_boxes(layer: Flat) -> np.ndarray:
+    """NaN for a feature without a vertex."""
+    firsts = layer.paths.offsets[layer.first_path]
+    boxes, present = np.full((len(layer.wkb), 4), np.nan), np.diff(firsts) > 0
+    boxes[present] = boxes_of(layer.paths.xy, firsts[:-1][present])
+    return boxes

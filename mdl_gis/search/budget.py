@@ -17,6 +17,7 @@ import numpy as np
 
 from ..geometry.arrays import owners_of
 from ..geometry.ground import edge_lengths, scales
+from ..geometry.sizes import boxes_of
 from ..geometry.spans import Lines, cut_spans, spans_between
 from ..runtime.workers import Workers
 from .fewest import fewest
@@ -80,7 +81,7 @@ def count_of(keep: np.ndarray, weight: np.ndarray) -> int:
 
 def squared_size(lines: Lines, own: np.ndarray) -> float:
     """The map's size, squared: the sum over the boxes of the `own` arcs, so that empty space does not count."""
-    low, high = (extreme.reduceat(lines.xy, lines.offsets[:-1])[own] for extreme in (np.minimum, np.maximum))
+    low, high = np.hsplit(boxes_of(lines.xy, lines.offsets[:-1])[own], 2)
     return float((((high - low) * scales(lines.ground, (low[:, 1] + high[:, 1]) / 2)) ** 2).sum())
 
 

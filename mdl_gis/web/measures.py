@@ -9,6 +9,7 @@ import numpy as np
 
 from ..geometry.ground import Units, edge_lengths, scales
 from ..geometry.paths import POINT, flatten
+from ..geometry.sizes import boxes_of
 from ..geometry.wkb import Wkb
 from ..options import Options
 from ..runtime.workers import Workers
@@ -36,7 +37,7 @@ class Measures(NamedTuple):
             return cls(units, len(paths.xy), np.empty(0), np.empty(0))
         edges, first = edge_lengths(paths.xy, units.ground), np.flatnonzero(np.diff(paths.feature, prepend=-1))
         edges[paths.offsets[1:] - 1] = 0.0
-        low, high = (extreme.reduceat(paths.xy, paths.offsets[first]) for extreme in (np.minimum, np.maximum))
+        low, high = np.hsplit(boxes_of(paths.xy, paths.offsets[first]), 2)
         diagonals = np.hypot(*((high - low) * scales(units.ground, low[:, 1])).T)
         return cls(units, len(paths.xy), edges[edges > 0], diagonals[diagonals > 0])
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import GeometryError
-from ..geometry.arrays import gathered, owners, owners_of
+from ..geometry.arrays import gathered, owners_of
 from ..geometry.mappings import geometry_of
-from ..geometry.paths import HAS_Z, POINT, SHELL, Paths, flatten, values_at
+from ..geometry.paths import POINT, SHELL, flatten, heights_of
 from ..geometry.wkb import COLLECTION_CODE, MOST_LEVELS, TYPE_NAMES, Wkb, type_codes
 from ..runtime.workers import Workers
 from ..topology.arcs import cut, departures
@@ -32,17 +32,6 @@ class Encoded(NamedTuple):
     #: The topology's `transform`, `bbox` and `arcs`, and each feature's geometry as an object.
     members: dict[str, Any]
     geometries: list[dict[str, Any]]
-
-
-def _heights(paths: Paths) -> np.ndarray | None:
-    """Each vertex's Z, or NaN."""
-    path = owners(paths.offsets)
-    vertex = np.flatnonzero(paths.dimensions[path] & HAS_Z)
-    if not len(vertex):
-        return None
-    heights = np.full(len(path), np.nan)
-    heights[vertex] = values_at(paths, path[vertex], vertex, HAS_Z)
-    return heights
 
 
 def _quantized(xy: np.ndarray, cell: float) -> tuple[np.ndarray, dict[str, Any]]:
@@ -92,7 +81,7 @@ def encoded(wkb: Wkb, cell: float) -> Encoded:
     layer, workers = flatten(wkb, len(wkb), Workers(1)), Workers(1)
     if layer.curved.any():
         raise GeometryError("TopoJSON cannot hold curves, TINs or polyhedral surfaces")
-    paths, heights, is_point = layer.paths, _heights(layer.paths), layer.paths.kind == POINT
+    paths, heights, is_point = layer.paths, heights_of(layer.paths), layer.paths.kind == POINT
     routes = routes_of(paths, is_point.astype(np.int32), np.zeros(len(is_point), bool), workers)
     if heights is None or np.array_equal(heights[routes.place], heights[routes.origin], equal_nan=True):
         routes = free_ring_starts(routes, paths, np.zeros(len(paths.xy), bool), workers)
