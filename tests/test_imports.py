@@ -34,3 +34,10 @@ def test_in_another_program_the_command_leaves_pyogrio_whole(tmp_path):
         "import sys, mdl_gis.cli; mdl_gis.cli.main(); import pyogrio; print(len(pyogrio.read_dataframe(sys.argv[1])))"
     )
     assert printed(script, tmp_path / "a.gpkg", SAMPLES / "counties.gpkg") == "270"
+
+
+@pytest.mark.parametrize(("words", "status"), [(["--version"], 0), (["--keep"], 2)])
+def test_the_process_leaves_with_its_status_after_other_exit_handlers(words, status):
+    script = "import atexit, mdl_gis.cli; mdl_gis.cli.script(); atexit.register(print, 'handled')"
+    done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
+    assert (done.returncode, done.stdout.split()[-1]) == (status, "handled")

@@ -23,9 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _leave(status: list[int]) -> None:
     """Without taking apart each module and array first, which is a tenth of a small run."""
     if status:
-        with suppress(OSError):
-            sys.stdout.flush()
-            sys.stderr.flush()
+        with suppress(OSError, ValueError):  # Python then leaves in its own way, and says what went wrong.
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
             os._exit(status[0])
 
 

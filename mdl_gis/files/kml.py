@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,6 +27,10 @@ _log = logging.getLogger("mdl_gis")
 MAIN_MEMBER = "doc.kml"
 _SHAPES = ("Point", "LineString", "LinearRing", "Polygon")
 _BOUNDARIES = ("outerBoundaryIs", "innerBoundaryIs")
+#: Tuples that all have this many numbers, and nothing unusual.
+_REGULAR = {width: re.compile(rf"\s*+(?:[^\s,]++(?:,[^\s,]++){{{width - 1}}}\s*+)++") for width in (2, 3)}
+#: In Python's text of numbers: one with a negative exponent, and the end of a whole one.
+_TINY, _WHOLE = re.compile(r"[\d.]+e-\d+"), re.compile(r"\.0\b")
 #: What a map has besides its placemarks' geometry and data, by its elements.
 _BEYOND_FEATURES = {
     "styles": ("Style", "StyleMap"),
@@ -43,13 +47,14 @@ class _Path(NamedTuple):
     has_heights: bool
 
 
-def _numbers(row: Sequence[float], separator: str) -> str:
+def _numbers(rows: np.ndarray, separator: str, between: str = "") -> str:
     """The shortest digits that read back the same, and no exponent, which some viewers cannot read."""
-    texts = (np.format_float_positional(x) if 0 < abs(x) < 1e-4 else repr(x).removesuffix(".0") for x in row)
-    return separator.join(texts)
+    text = between.join([separator.join(["%r"] * rows.shape[1])] * len(rows)) % tuple(rows.ravel().tolist())
+    text = _TINY.sub(lambda found: np.format_float_positional(float(found[0])), text) if "e-" in text else text
+    return _WHOLE.sub("", text)
 
 
-def _read_path(markup: Markup, element: Element) -> _Path:
+def _as_triples(markup: Markup, element: Element) -> tuple[list[str], bool]:
     """Viewers allow a space beside a comma, a comma after a tuple, and commas alone between tuples with a height."""
     text = re.sub(r"\s+,", ",", element.text).strip()
     tuples = text.split()
@@ -58,20 +63,29 @@ def _read_path(markup: Markup, element: Element) -> _Path:
     rows = [word.strip(",").split(",") for word in tuples]
     if any(len(row) != 2 and len(row) % 3 for row in rows):
         raise markup.fault(element, "coordinates must be lon,lat or lon,lat,height, with spaces between the points")
-    rows = [row[at : at + 3] for row in rows for at in range(0, len(row), 3)]
+    return [word for row in rows for word in row + ["0"] * (len(row) == 2)], any(len(row) > 2 for row in rows)
+
+
+def _read_path(markup: Markup, element: Element) -> _Path:
+    text = element.text
+    if width := next((width for width, pattern in _REGULAR.items() if pattern.fullmatch(text)), 0):
+        words, has_heights = text.replace(",", " ").split(), width == 3
+    else:
+        (words, has_heights), width = _as_triples(markup, element), 3
+    points = np.zeros((len(words) // width, 3))
     try:
-        points = np.array([(*row, "0")[:3] for row in rows], float).reshape(-1, 3)
+        points[:, :width] = np.array(words, float).reshape(-1, width)
     except ValueError as error:
         raise markup.fault(element, error) from error
-    return _Path(element, points, any(len(row) == 3 for row in rows))
+    return _Path(element, points, has_heights)
 
 
 def _spelled(path: _Path, points: list[list[float]]) -> str:
     """New text for the path's <coordinates>, laid out as the old was."""
     old = path.element.text
     between = re.search(r"\n[ \t]*", old.strip())
-    tuples = (_numbers(point[: 2 + path.has_heights], ",") for point in points)
-    return old[: -len(old.lstrip())] + (between[0] if between else " ").join(tuples) + old[len(old.rstrip()) :]
+    new = _numbers(np.array(points)[:, : 2 + path.has_heights], ",", between[0] if between else " ")
+    return old[: -len(old.lstrip())] + new + old[len(old.rstrip()) :]
 
 
 class _Shape:
@@ -179,7 +193,8 @@ class _Track:
         points = [geometry["coordinates"]] if geometry["type"] == "Point" else geometry["coordinates"]
         for index, point in zip(kept.tolist(), points):
             if point[:2] != (old := self._points[index])[:2]:
-                self._markup.set_text(self._coords[self.rows[index]], _numbers(point[: 2 + math.isfinite(old[2])], " "))
+                text = _numbers(np.array([point[: 2 + math.isfinite(old[2])]]), " ")
+                self._markup.set_text(self._coords[self.rows[index]], text)
 
 
 def _data_of(placemark: Element) -> dict[str, Any]:

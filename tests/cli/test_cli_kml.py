@@ -198,3 +198,9 @@ def test_generalizing_cuts_parts_and_placemarks_and_keeps_the_styles(tmp_path, r
     run(target, source, *flags)
     text = target.read_text()
     assert text.startswith(head) and text.count("<Polygon>") == 1 and "islet" not in text and "1,1" in text
+
+
+def test_numbers_are_written_short_and_without_an_exponent(run):
+    Path("in.kml").write_bytes(document(line("-0.00002,10.0 -0.00001,10.0 0.00003,10.0 0.00003,10.05")))
+    run("out.kml", "in.kml")
+    assert "<coordinates>-0.00002,10 0.00003,10 0.00003,10.05<" in Path("out.kml").read_text("utf-8")
