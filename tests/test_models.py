@@ -258,3 +258,11 @@ def test_long_edges_on_a_globe_stay_within_their_buffers():
     script = f"import shapely, mdl_gis; assert mdl_gis.generalize(shapely.Polygon([{ring}]), crs=4326).is_valid"
     environment = {**os.environ, "MDL_GIS_NO_NUMBA": "1"}
     subprocess.run([sys.executable, "-c", script], env=environment, check=True)
+
+
+def test_a_coarse_outline_holds_its_area():
+    angle = np.linspace(0, 2 * np.pi, 4000, endpoint=False)
+    radius = 1000 / np.maximum(abs(np.cos(angle)), abs(np.sin(angle))) + 60 * np.sin(7.5 * angle) ** 8
+    island = shapely.Polygon(np.c_[radius * np.cos(angle), radius * np.sin(angle)])
+    result = mdl_gis.generalize(island, model="square", tolerance=300)
+    assert len(result.exterior.coords) == 5 and result.area == pytest.approx(island.area, rel=1e-5)

@@ -14,9 +14,10 @@ from .canvas import Canvas
 from .code import ACROSS, ALONG, CIRCLE, CIRCLE_BITS, LINE, LINE_BITS, WALL_BITS, Noise, noise_bits
 from .directions import Tangents, directions
 from .moments import circle_squares, spread, sums_between
+from .offsetting import hold_areas
 from .outline import Outline
 from .pieces import Pieces, Stretches, Terms, cut, straight_bits
-from .strokes import KEPT, Strokes, Users, X, Y, runs_from
+from .strokes import KEPT, Strokes, Users, X, Y, over_strokes, runs_from
 
 _PRICES = np.array([LINE_BITS, WALL_BITS, WALL_BITS, CIRCLE_BITS])
 #: How much of a ring each kind of piece can enclose, in twelfths: it takes three lines, four walls or one circle.
@@ -199,3 +200,9 @@ class Rigid:
     def draw(self, which: np.ndarray, canvas: Canvas) -> None:
         sizes = np.append(0, np.diff(self._strokes.rows[which]).cumsum())
         self._workers.run(outline.draw, sizes, self._strokes, which, self._noise, self.outline, canvas)
+        if len(thinned := which[self._strokes.thinned[which]]):
+            over_strokes(hold_areas, self._strokes, thinned, _new_moves, self._workers, self._noise, canvas)
+
+
+def _new_moves(rows: int) -> np.ndarray:
+    return np.empty((2 * rows, 2))
