@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -47,9 +47,9 @@ class _Path(NamedTuple):
     has_heights: bool
 
 
-def _numbers(rows: np.ndarray, separator: str, between: str = "") -> str:
+def _numbers(rows: Iterable[list[float]], separator: str, between: str = "") -> str:
     """The shortest digits that read back the same, and no exponent, which some viewers cannot read."""
-    text = between.join([separator.join(["%r"] * rows.shape[1])] * len(rows)) % tuple(rows.ravel().tolist())
+    text = between.join(separator.join(map(repr, row)) for row in rows)
     text = _TINY.sub(lambda found: np.format_float_positional(float(found[0])), text) if "e-" in text else text
     return _WHOLE.sub("", text)
 
@@ -84,7 +84,7 @@ def _spelled(path: _Path, points: list[list[float]]) -> str:
     """New text for the path's <coordinates>, laid out as the old was."""
     old = path.element.text
     between = re.search(r"\n[ \t]*", old.strip())
-    new = _numbers(np.array(points)[:, : 2 + path.has_heights], ",", between[0] if between else " ")
+    new = _numbers((point[: 2 + path.has_heights] for point in points), ",", between[0] if between else " ")
     return old[: -len(old.lstrip())] + new + old[len(old.rstrip()) :]
 
 
@@ -193,7 +193,7 @@ class _Track:
         points = [geometry["coordinates"]] if geometry["type"] == "Point" else geometry["coordinates"]
         for index, point in zip(kept.tolist(), points):
             if point[:2] != (old := self._points[index])[:2]:
-                text = _numbers(np.array([point[: 2 + math.isfinite(old[2])]]), " ")
+                text = _numbers([point[: 2 + math.isfinite(old[2])]], " ")
                 self._markup.set_text(self._coords[self.rows[index]], text)
 
 

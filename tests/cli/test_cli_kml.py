@@ -204,3 +204,9 @@ def test_numbers_are_written_short_and_without_an_exponent(run):
     Path("in.kml").write_bytes(document(line("-0.00002,10.0 -0.00001,10.0 0.00003,10.0 0.00003,10.05")))
     run("out.kml", "in.kml")
     assert "<coordinates>-0.00002,10 0.00003,10 0.00003,10.05<" in Path("out.kml").read_text("utf-8")
+
+
+def test_a_point_without_a_known_height_is_written_without_one(run):
+    Path("in.kml").write_bytes(document(line("1,1,5 2,1,5 3,1,5 3,9,nan")))
+    run("out.kml", "in.kml", "--no-use-z")
+    assert "<coordinates>1,1,5 3,1,5 3,9<" in Path("out.kml").read_text("utf-8")
