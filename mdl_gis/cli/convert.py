@@ -71,7 +71,7 @@ def _target(arguments: Namespace, scratch: Path) -> Target:
     return target
 
 
-def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path]:
+def _route(arguments: Namespace, name: str, is_raster: bool, simplifier: Simplifier) -> list[Path]:
     target, path = simplifier.target, Path(name)
     selection = Selection(
         arguments.layers,
@@ -82,7 +82,7 @@ def _route(arguments: Namespace, name: str, simplifier: Simplifier) -> list[Path
         geojson_ids=target.format.ids and not target.driver.startswith((formats.GEOJSON, formats.TOPOJSON)),
     )
     tracing = {option: getattr(arguments, option) for option in RASTER if getattr(arguments, option) is not None}
-    if reading.is_raster(name):
+    if is_raster:
         from . import rasters
 
         tracing |= {"bounds": [float(side) for side in arguments.spat[-1]]} if arguments.spat else {}
@@ -136,11 +136,10 @@ def convert(arguments: Namespace) -> Totals:
         long_run = size > _LONG_RUN_BYTES or is_raster
         given["progress"] = not arguments.quiet and (arguments.progress or (sys.stderr.isatty() and long_run))
         simplifier = Simplifier(given, target)
+        model = given.get("model", GENERALIZE["model"] if arguments.generalize or is_raster else None)
         try:
-            with compiling_ahead(
-                given.get("model", GENERALIZE["model"] if arguments.generalize or is_raster else None)
-            ):
-                written = _route(arguments, name, simplifier)
+            with compiling_ahead(model):
+                written = _route(arguments, name, is_raster, simplifier)
         except MdlError as error:
             # The scratch folder's name means nothing to the user.
             raise type(error)(str(error).replace(str(scratch / "std"), "std")) from error

@@ -33,10 +33,10 @@ class Canvas(NamedTuple):
         return self.vertices[2 * s.rows[which, 0] + self.used[which] - 1, :2]
 
     def drawn(self, s: Strokes, which: np.ndarray) -> np.ndarray:
-        """The rows of these strokes' vertices, in the order of the source."""
+        """These strokes' vertices, in the order of the source."""
         count = self.used[which]
         rows = np.arange(count.sum()) + (2 * s.rows[which, 0] - count.cumsum() + count).repeat(count)
-        return rows[self.vertices[rows, 2].argsort(kind="stable")]
+        return self.vertices.take(rows[self.vertices[rows, 2].argsort(kind="stable")], axis=0)
 
 
 @inlined

@@ -93,7 +93,7 @@ def directions(stroke: np.ndarray, spreads: np.ndarray, users: Users, old: np.nd
     their walls.
     """
     size = abs(spreads)
-    angle, length = (spreads / np.maximum(size, 1e-300)) ** 2, np.cbrt(size)
+    angle, length = _unit(spreads) ** 2, np.cbrt(size)
     pieces, by_length = _Straights(users.path.take(stroke, axis=0), size, _pairs(angle)), np.minimum(size, 30 * length)
     sums = np.zeros(len(users.is_ring), complex)
     for width in (math.inf, *_WIDE, *_NARROW) if old is None else (math.inf, _WIDE[-1], _NARROW[0]):

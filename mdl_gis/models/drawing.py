@@ -147,5 +147,5 @@ def draw(name: str, e: Evidence, workers: Workers) -> Drawing:
         _flags_between(vertices[flags[stroke]], len(xy))
         for flags in (model != CHORDS, winners.curved & s.on_lattice & ~s.thinned)
     )
-    new = canvas.vertices.take(canvas.drawn(s, drawn), axis=0)
+    new = canvas.drawn(s, drawn)
     return Drawing(chords._replace(xy=xy), redrawn, finely, new, winners if len(drawn) else None, reach)
